@@ -1,0 +1,139 @@
+"""A runtime in which quantum kernels call host functions mid-circuit.
+
+Names load on first use, so that the controller process, which imports this package too, stays light.
+"""
+
+import importlib
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from qpulink.api import (
+        free,
+        initialize,
+        launch_kernel,
+        load_kernel,
+        malloc,
+        memcpy_from_qpu,
+        memcpy_to_qpu,
+        run,
+        shutdown,
+    )
+    from qpulink.devices.callback import Callback
+    from qpulink.devices.callback_trait import CallbackTrait
+    from qpulink.devices.control_trait import Job, Launch, QuantumControlTrait, Shots
+    from qpulink.devices.cpu import CPU
+    from qpulink.devices.device import Device
+    from qpulink.devices.marshalling_trait import MarshallingTrait
+    from qpulink.devices.memory import Block, DevicePtr
+    from qpulink.devices.ppu import PPU
+    from qpulink.devices.rdma_trait import RdmaTrait
+    from qpulink.devices.registry import registry
+    from qpulink.errors import (
+        CallbackError,
+        CompileError,
+        DeviceUnavailable,
+        Error,
+        KernelError,
+        LinkError,
+        MarshalError,
+        OutOfMemory,
+        PeerLost,
+        PointerError,
+        Timeout,
+    )
+    from qpulink.kernels import Kernel, device_call, kernel
+    from qpulink.program.compiled import Program
+    from qpulink.result import Latency, Result
+    from qpulink.runtime.handle import KernelHandle
+    from qpulink.runtime.runtime import Runtime
+    from qpulink.wire.types import Out, f32, f64, i8, i16, i32, i64
+
+_NAMES_BY_MODULE = {
+    "api": "free initialize launch_kernel load_kernel malloc memcpy_from_qpu memcpy_to_qpu run shutdown",
+    "devices.callback": "Callback",
+    "devices.callback_trait": "CallbackTrait",
+    "devices.control_trait": "Job Launch QuantumControlTrait Shots",
+    "devices.cpu": "CPU",
+    "devices.device": "Device",
+    "devices.marshalling_trait": "MarshallingTrait",
+    "devices.memory": "Block DevicePtr",
+    "devices.ppu": "PPU",
+    "devices.rdma_trait": "RdmaTrait",
+    "devices.registry": "registry",
+    "errors": "CallbackError CompileError DeviceUnavailable Error KernelError LinkError MarshalError "
+    "OutOfMemory PeerLost PointerError Timeout",
+    "kernels": "Kernel device_call kernel",
+    "program.compiled": "Program",
+    "result": "Latency Result",
+    "runtime.handle": "KernelHandle",
+    "runtime.runtime": "Runtime",
+    "wire.types": "Out f32 f64 i8 i16 i32 i64",
+}
+_MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
+
+__all__ = [
+    "CPU",
+    "PPU",
+    "Block",
+    "Callback",
+    "CallbackError",
+    "CallbackTrait",
+    "CompileError",
+    "Device",
+    "DevicePtr",
+    "DeviceUnavailable",
+    "Error",
+    "Job",
+    "Kernel",
+    "KernelError",
+    "KernelHandle",
+    "Latency",
+    "Launch",
+    "LinkError",
+    "MarshalError",
+    "MarshallingTrait",
+    "Out",
+    "OutOfMemory",
+    "PeerLost",
+    "PointerError",
+    "Program",
+    "QuantumControlTrait",
+    "RdmaTrait",
+    "Result",
+    "Runtime",
+    "Shots",
+    "Timeout",
+    "device_call",
+    "f32",
+    "f64",
+    "free",
+    "i8",
+    "i16",
+    "i32",
+    "i64",
+    "initialize",
+    "kernel",
+    "launch_kernel",
+    "load_kernel",
+    "malloc",
+    "memcpy_from_qpu",
+    "memcpy_to_qpu",
+    "registry",
+    "run",
+    "shutdown",
+]
+
+if not TYPE_CHECKING:  # a type checker would take any misspelt name for a lazy one
+
+    def __getattr__(name):
+        if name == "__version__":
+            return importlib.import_module("importlib.metadata").version(__name__)
+        if name == "ops":
+            return importlib.import_module("qpulink.ops")
+        if name not in _MODULES:
+            raise AttributeError(f"module 'qpulink' has no attribute '{name}'")
+        globals()[name] = getattr(importlib.import_module(f"qpulink.{_MODULES[name]}"), name)
+        return globals()[name]
+
+    def __dir__():
+        return __all__

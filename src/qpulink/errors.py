@@ -1,0 +1,92 @@
+"""Every error that qpulink raises, and the source locations that some of them point at."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Location:
+    """A span on one line of a user's source. Lines count from 1, and columns in characters from 0."""
+
+    file: str
+    line: int
+    text: str = ""
+    column: int = 0
+    end_column: int | None = None
+
+    def __str__(self) -> str:
+        heading = f'  File "{self.file}", line {self.line}'
+        text = self.text.rstrip().replace("\t", " ")
+        shown = text.lstrip()
+        if not shown:
+            return heading
+        indent = len(text) - len(shown)
+        start = max(self.column, indent)
+        end = len(text) if self.end_column is None else min(self.end_column, len(text))
+        return f"{heading}\n    {shown}\n    {' ' * (start - indent)}{'^' * max(end - start, 1)}"
+
+
+class Error(Exception):
+    """The base of every qpulink error."""
+
+
+class _LocatedError(Error):
+    def __init__(self, message: str, location: Location | None = None, hint: str | None = None) -> None:
+        super().__init__(message, location, hint)
+        self.message, self.location, self.hint = message, location, hint
+        self.file = location.file if location else None
+        self.line = location.line if location else None
+
+    def __str__(self) -> str:
+        return "\n".join(str(part) for part in (self.message, self.location, self.hint) if part)
+
+
+class CompileError(_LocatedError):
+    """A kernel is invalid or unsupported, or its calls do not match the runtime's callbacks."""
+
+
+class KernelError(_LocatedError):
+    """A kernel trapped while it ran. The launch's shots are discarded, and the runtime stays usable."""
+
+
+class CallbackError(_LocatedError):
+    """A callback failed. Its own exception, if it raised one, is the `__cause__`."""
+
+
+class MarshalError(Error):
+    """A value, a type or a size does not match what was declared."""
+
+
+class PointerError(Error):
+    """A `DevicePtr` was freed, belongs elsewhere, or does not cover the range asked for."""
+
+
+class OutOfMemory(Error, MemoryError):
+    """A device cannot reserve the memory asked for. Nothing was allocated."""
+
+
+class LinkError(Error):
+    """The link or the control channel failed, or the peer broke the protocol."""
+
+
+class PeerLost(LinkError):
+    """The controller is gone, with its memory and kernels. Initialize again to start a new one."""
+
+
+class Timeout(Error, TimeoutError):
+    """A launch passed its `timeout` and was cancelled."""
+
+
+class DeviceUnavailable(Error):
+    """A device, or a package that it needs, cannot be used here."""
+
+
+class UsageError(Error, ValueError, TypeError):
+    """A library call was given an argument that it cannot take."""
+
+
+class KernelValueError(KernelError, MarshalError):
+    """A kernel passed or returned a value that does not fit its declared type."""
+
+
+class CallbackResultError(CallbackError, MarshalError):
+    """A callback returned a value that does not fit its declared type."""

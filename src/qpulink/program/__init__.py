@@ -1,0 +1,1 @@
+"""Compiled kernels, and the binary program that the emulated controller runs."""

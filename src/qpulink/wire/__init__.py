@@ -1,0 +1,1 @@
+"""The types and signatures of what crosses the link."""
