@@ -1,0 +1,1 @@
+"""Each back end encodes a `Unit` for one target."""

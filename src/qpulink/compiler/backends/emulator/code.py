@@ -1,0 +1,44 @@
+"""Machine code while it can still be rewritten: a list of instructions and the labels between them."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TypeAlias, cast
+
+from qpulink import _native
+from qpulink.errors import Location
+from qpulink.program.assembler import Label, Operand, Register
+
+_KINDS = {name: kinds for name, kinds, _ in _native.OPCODES}
+
+
+@dataclass(eq=False, slots=True)
+class Instruction:
+    opcode: str
+    operands: tuple[Operand, ...]
+    mode: int = 0
+    location: Location | None = None
+
+    @property
+    def target(self) -> Label | None:
+        """Where it may jump."""
+        return cast(Label, self.operands[0]) if _KINDS[self.opcode][0] == "j" else None
+
+    @property
+    def falls_through(self) -> bool:
+        return self.opcode not in ("jump", "halt", "trap")
+
+    def reads(self) -> Iterator[Register]:
+        return self._registers("rR")
+
+    def writes(self) -> Iterator[Register]:
+        return self._registers("wW")
+
+    def _registers(self, wanted: str) -> Iterator[Register]:
+        for kind, operand in zip(_KINDS[self.opcode], self.operands, strict=False):
+            if kind == wanted[0]:
+                yield cast(Register, operand)
+            elif kind == wanted[1]:
+                yield from cast(list[Register], operand)
+
+
+Code: TypeAlias = list[Instruction | Label]
