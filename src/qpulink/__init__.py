@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     )
     from qpulink.devices.callback import Callback
     from qpulink.devices.callback_trait import CallbackTrait
-    from qpulink.devices.control_trait import Job, Launch, QuantumControlTrait, Shots
+    from qpulink.devices.control_trait import Job, Launch, QuantumControlTrait
     from qpulink.devices.cpu import CPU
     from qpulink.devices.device import Device
     from qpulink.devices.marshalling_trait import MarshallingTrait
@@ -52,7 +52,7 @@ _NAMES_BY_MODULE = {
     "api": "free initialize launch_kernel load_kernel malloc memcpy_from_qpu memcpy_to_qpu run shutdown",
     "devices.callback": "Callback",
     "devices.callback_trait": "CallbackTrait",
-    "devices.control_trait": "Job Launch QuantumControlTrait Shots",
+    "devices.control_trait": "Job Launch QuantumControlTrait",
     "devices.cpu": "CPU",
     "devices.device": "Device",
     "devices.marshalling_trait": "MarshallingTrait",
@@ -101,7 +101,6 @@ __all__ = [
     "RdmaTrait",
     "Result",
     "Runtime",
-    "Shots",
     "Timeout",
     "device_call",
     "f32",

@@ -1,14 +1,60 @@
-#include <nanobind/nanobind.h>
+// The extension module: the tables that both languages need, and the translation of errors.
 #include <nanobind/stl/string_view.h>
-#include "program/instructions.hpp"
-namespace nb = nanobind;
-using namespace qpulink;
-NB_MODULE(_native, m) {
-  auto names = [](const auto& table) { nb::list l; for (auto n : table) l.append(n); return nb::tuple(l); };
-  m.attr("SCALARS") = names(kScalars); m.attr("SHAPES") = names(kShapes); m.attr("FUNCTIONS") = names(kFunctions);
-  nb::list g, o;
-  for (auto& x : kGates) g.append(nb::make_tuple(x.name, x.targets, x.angles));
-  for (auto& x : kOpcodes) o.append(nb::make_tuple(x.name, x.operands, x.modes));
-  m.attr("GATES") = nb::tuple(g); m.attr("OPCODES") = nb::tuple(o);
-  m.attr("PROGRAM_MAGIC") = kProgramMagic; m.attr("PROGRAM_VERSION") = kProgramVersion; m.attr("LIST_TAG") = kListTag;
+
+#include <system_error>
+
+#include "bindings/bindings.hpp"
+#include "program/program.hpp"
+#include "wire/payload.hpp"
+
+namespace qpulink {
+namespace {
+
+template <class Table, class Row>
+nb::tuple tuple_of(const Table& table, Row row) {
+  nb::list rows;
+  for (const auto& entry : table) rows.append(row(entry));
+  return nb::tuple(rows);
+}
+
+void bind_tables(nb::module_& module) {
+  auto name = [](std::string_view text) { return text; };
+  module.attr("SCALARS") = tuple_of(kScalars, name);
+  module.attr("SHAPES") = tuple_of(kShapes, name);
+  module.attr("FUNCTIONS") = tuple_of(kFunctions, name);
+  module.attr("GATES") = tuple_of(
+      kGates, [](const GateInfo& gate) { return nb::make_tuple(gate.name, gate.targets, gate.angles); });
+  module.attr("OPCODES") =
+      tuple_of(kOpcodes, [](const OpcodeInfo& op) { return nb::make_tuple(op.name, op.operands, op.modes); });
+  module.attr("PROGRAM_MAGIC") = kProgramMagic;
+  module.attr("PROGRAM_VERSION") = kProgramVersion;
+  module.attr("LIST_TAG") = kListTag;
+}
+
+void translate(const std::exception_ptr& exception, void*) {
+  auto raise = [](const char* name, const std::string& text) {
+    PyErr_SetObject(nb::module_::import_("qpulink.errors").attr(name).ptr(), to_text(text).ptr());
+  };
+  try {
+    std::rethrow_exception(exception);
+  } catch (const MarshalFault& fault) {
+    raise("MarshalError", fault.what());
+  } catch (const ProgramFault& fault) {
+    raise("CompileError", std::string("the controller refused a corrupt program: ") + fault.what());
+  } catch (const std::system_error& error) {
+    errno = error.code().value();
+    PyErr_SetFromErrno(PyExc_OSError);
+  }
+}
+
+}  // namespace
+}  // namespace qpulink
+
+NB_MODULE(_native, module) {
+  nb::set_leak_warnings(false);  // a user's globals may hold our objects until the process ends
+  nb::register_exception_translator(qpulink::translate);
+  qpulink::bind_tables(module);
+  qpulink::bind_link(module);
+  qpulink::bind_host(module);
+  qpulink::bind_controller(module);
 }

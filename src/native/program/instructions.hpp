@@ -134,6 +134,7 @@ inline constexpr uint32_t kGateCount = kGates.size();
 #define QPULINK_ROW(name) std::string_view{#name},
 inline constexpr std::array kFunctions{QPULINK_UNARY_FUNCTIONS(QPULINK_ROW)
                                            QPULINK_BINARY_FUNCTIONS(QPULINK_ROW)};
+inline constexpr uint32_t kUnaryFunctionCount = std::array{QPULINK_UNARY_FUNCTIONS(QPULINK_ROW)}.size();
 #undef QPULINK_ROW
 inline constexpr uint32_t kFunctionCount = kFunctions.size();
 

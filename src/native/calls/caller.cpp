@@ -1,0 +1,115 @@
+#include "calls/caller.hpp"
+
+namespace qpulink {
+
+Caller::Caller(std::shared_ptr<Channel> channel, uint64_t launch)
+    : channel_(std::move(channel)), sender_(*channel_), receiver_(*channel_), launch_(launch) {}
+
+bool Caller::send_marker(Magic magic, bool& begun) {
+  if (!begun) {
+    if (!sender_.push()) return false;
+    sender_.begin(magic, 0, 0, launch_, {});
+    begun = true;
+  }
+  return sender_.push();
+}
+
+bool Caller::greet() {
+  send_marker(Magic::begin, begin_sent_);
+  // Whatever comes before the echo was meant for a launch that was cancelled.
+  auto look_for_echo = [this](const Message& message) {
+    greeted_ = message.intact && message.header.magic == Magic::begin && message.header.timestamp == launch_;
+  };
+  while (!greeted_ && receiver_.receive(look_for_echo)) continue;
+  return greeted_;
+}
+
+bool Caller::finish() {
+  bool sent = send_marker(Magic::end, end_sent_);
+  attend();
+  return sent && answered_ == started_;
+}
+
+void Caller::abandon() {
+  if (!sender_.busy()) send_marker(Magic::end, end_sent_);
+  channel_->flush();
+}
+
+bool Caller::can_start() {
+  if (started_ - answered_ == kWindow) reap();
+  return started_ - answered_ < kWindow;
+}
+
+bool Caller::start(Callee& callee, uint32_t site, Bytes payload) {
+  uint32_t id = ++started_;
+  sender_.begin(Magic::request, callee.function_id, id, launch_, payload);
+  // The clock is read while a short request is in flight, and not on its way out.
+  constexpr size_t kShort = 128;
+  int64_t time = payload.size() > kShort ? ticks() : 0;
+  bool sent = sender_.push();
+  pending_[id % kWindow] = {&callee, site, time ? time : ticks()};
+  if (callee.has_reply)
+    callee.state = Callee::State::started;
+  else
+    reap();
+  return sent;
+}
+
+bool Caller::resume() {
+  reap();  // the host may be waiting for room itself
+  return sender_.push();
+}
+
+void Caller::reap() {
+  int64_t time = 0;
+  while (take_reply(time)) continue;
+}
+
+bool Caller::collect(Callee& callee) {
+  int64_t time = 0;
+  while (callee.state != Callee::State::answered)
+    if (!take_reply(time)) return false;
+  return true;
+}
+
+void Caller::attend() {
+  channel_->flush();
+  reap();
+}
+
+bool Caller::wait(Nanoseconds timeout) {
+  return channel_->wait(sender_.busy() ? Event::frame_or_room : Event::frame, timeout, Urgency::spin);
+}
+
+// Acknowledgements that are found together share one reading of the clock.
+bool Caller::take_reply(int64_t& time) {
+  return receiver_.receive([&](const Message& message) {
+    if (!time || !message.payload.empty()) time = ticks();
+    accept(message, time);
+  });
+}
+
+void Caller::accept(const Message& message, int64_t time) {
+  const Header& header = message.header;
+  if (!message.intact || header.magic != Magic::response) throw LinkFault("the host sent a corrupt frame");
+  if (answered_ == started_ || header.request_id != answered_ + 1)
+    throw LinkFault("the host answered request " + std::to_string(header.request_id) + " out of turn");
+
+  const Pending& call = pending_[++answered_ % kWindow];
+  if (Status(header.code) != Status::ok) {
+    std::string text(reinterpret_cast<const char*>(message.payload.data()), message.payload.size());
+    if (!failure_) failure_ = FailedCall{Status(header.code), text, call.site};
+    return;
+  }
+  Callee& callee = *call.callee;
+  callee.round_trip = Nanoseconds(double(std::max<int64_t>(time - call.sent_at, 0)) * nanoseconds_per_tick_);
+  callee.latency->add(uint64_t(callee.round_trip));
+  if (callee.has_reply) {
+    callee.reply.assign(message.payload.begin(), message.payload.end());
+    callee.state = Callee::State::answered;
+  } else if (!message.payload.empty()) {
+    throw LinkFault("the host sent a result for a call that has none");
+  }
+}
+
+}  // namespace qpulink

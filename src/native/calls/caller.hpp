@@ -1,0 +1,91 @@
+// The controller's end of the calls: sends one launch's requests on one channel, and pairs the replies.
+// Nothing here blocks. A method that returns false is called again after `wait`.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <stdexcept>
+
+#include "calls/latency.hpp"
+#include "calls/messages.hpp"
+
+namespace qpulink {
+
+// The peer broke the protocol.
+struct LinkFault : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+class Caller;
+
+// A callback, as a launch sees it.
+struct Callee {
+  Caller* caller;
+  uint32_t function_id;
+  bool has_reply;
+  LatencyHistogram* latency;
+
+  enum class State { idle, started, answered } state = State::idle;
+  std::vector<std::byte> reply{};
+  Nanoseconds round_trip = 0;
+};
+
+struct FailedCall {
+  Status status;
+  std::string text;
+  uint32_t site;
+};
+
+class Caller {
+ public:
+  Caller(std::shared_ptr<Channel> channel, uint64_t launch);
+
+  // Opens the launch. True once the host is awake and through with any earlier one.
+  bool greet();
+  // Closes the launch. True once every call is answered.
+  bool finish();
+  // Closes it without waiting, if there is room to say so.
+  void abandon();
+
+  // Whether a request is part-way out, and `resume` must come before any other `start`.
+  bool is_sending() const { return sender_.busy(); }
+  bool can_start();
+  // `site` names the call in a failure. The payload must last until this or `resume` returns true.
+  bool start(Callee& callee, uint32_t site, Bytes payload);
+  bool resume();
+
+  // Takes in the replies that have come.
+  void reap();
+  // Takes in replies until the callee has its own.
+  bool collect(Callee& callee);
+  // For a sequencer that is busy elsewhere.
+  void attend();
+  bool wait(Nanoseconds timeout);
+
+  const std::optional<FailedCall>& failure() const { return failure_; }
+
+ private:
+  static constexpr uint32_t kWindow = 128;
+
+  struct Pending {
+    Callee* callee;
+    uint32_t site;
+    int64_t sent_at;
+  };
+
+  bool take_reply(int64_t& time);
+  void accept(const Message& message, int64_t time);
+  bool send_marker(Magic magic, bool& begun);
+
+  std::shared_ptr<Channel> channel_;
+  MessageSender sender_;
+  MessageReceiver receiver_;
+  uint64_t launch_;
+  double nanoseconds_per_tick_ = nanoseconds_per_tick();
+  bool begin_sent_ = false, greeted_ = false, end_sent_ = false;
+  uint32_t started_ = 0, answered_ = 0;
+  std::array<Pending, kWindow> pending_;
+  std::optional<FailedCall> failure_;
+};
+
+}  // namespace qpulink

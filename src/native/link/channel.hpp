@@ -1,0 +1,40 @@
+// One end of an ordered, two-way stream of frames: the part of a link that runs once a call.
+//
+// It has a queue pair's shape. The sender fills a registered buffer and posts it; the receiver polls,
+// reads the frame where it landed, and hands the buffer back. One thread uses an end at a time.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "link/clock.hpp"
+#include "wire/types.hpp"
+
+namespace qpulink {
+
+enum class Event { frame = 1, room = 2, frame_or_room = 3 };
+
+// Whether a wait keeps a core busy so as to answer at once, or sleeps from the start.
+enum class Urgency { spin, sleep };
+
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  // The buffer for the next frame, or an empty span while the peer is behind.
+  virtual std::span<std::byte> reserve() = 0;
+  virtual void post(size_t size) = 0;
+  // Makes sure that the peer learns of all that was posted. A wait that lasts does so too.
+  virtual void flush() = 0;
+
+  // The oldest frame, which stays valid until it is consumed.
+  virtual std::optional<Bytes> poll() = 0;
+  virtual void consume() = 0;
+
+  // False if the time ran out first, or the wait was interrupted.
+  virtual bool wait(Event event, Nanoseconds timeout, Urgency urgency) = 0;
+  // Ends the current wait, or else the next that lasts. Any thread may call it.
+  virtual void interrupt() = 0;
+};
+
+}  // namespace qpulink

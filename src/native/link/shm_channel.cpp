@@ -1,0 +1,146 @@
+#include "link/shm_channel.hpp"
+
+#include <linux/futex.h>
+#include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <stdexcept>
+
+namespace qpulink {
+namespace {
+
+using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
+
+constexpr int kSpinsBetweenChecks = 64;
+constexpr Nanoseconds kYieldAfter = 20 * kMicrosecond;
+constexpr Nanoseconds kSleepAfter = 20 * kMillisecond;
+// A yield that takes this long gave the core to a stranger. A sleeper gets it back sooner.
+constexpr Nanoseconds kSlowYield = 500 * kMicrosecond;
+constexpr Nanoseconds kCrowdedFor = 20 * kMillisecond;
+constexpr Nanoseconds kBetweenMoves = 200 * kMicrosecond;
+
+void wake(Inbox& inbox) {
+  if (inbox.asleep.exchange(0)) syscall(SYS_futex, &inbox.asleep, FUTEX_WAKE, 1);
+}
+
+}  // namespace
+
+ShmChannel::ShmChannel(std::shared_ptr<Mapping> memory, End end) : memory_(std::move(memory)), end_(end) {
+  if (memory_->bytes().size() < sizeof(Ring))
+    throw std::invalid_argument("the memory is too small for a ring");
+  Ring* ring = reinterpret_cast<Ring*>(memory_->bytes().data());
+  own_ = end == End::host ? &ring->host : &ring->controller;
+  peer_ = end == End::host ? &ring->controller : &ring->host;
+}
+
+bool ShmChannel::has_room() {
+  if (posted_ - peer_consumed_ < kSlotCount) return true;
+  peer_consumed_ = peer_->consumed.load(memory_order_acquire);  // pairs with the release in consume
+  return posted_ - peer_consumed_ < kSlotCount;
+}
+
+bool ShmChannel::has_frame() const {
+  // Pairs with the release in post.
+  return own_->slots[consumed_ % kSlotCount].number.load(memory_order_acquire) == consumed_ + 1;
+}
+
+bool ShmChannel::has(Event event) {
+  return (event != Event::room && has_frame()) || (event != Event::frame && has_room());
+}
+
+std::span<std::byte> ShmChannel::reserve() {
+  if (!has_room()) return {};
+  return peer_->slots[posted_ % kSlotCount].frame;
+}
+
+void ShmChannel::post(size_t size) {
+  Slot& slot = peer_->slots[posted_ % kSlotCount];
+  slot.size.store(uint32_t(size), memory_order_relaxed);
+  slot.number.store(++posted_, memory_order_release);
+  // A fence here would stall each frame of a stream. Without one, a peer that falls asleep at this very
+  // moment is missed, and the next flush wakes it.
+  if (peer_->asleep.load(memory_order_relaxed)) wake(*peer_);
+}
+
+// A read-modify-write, like the one in sleep: whichever comes second sees all that the other did before.
+void ShmChannel::flush() { wake(*peer_); }
+
+std::optional<Bytes> ShmChannel::poll() {
+  if (!has_frame()) return std::nullopt;
+  const Slot& slot = own_->slots[consumed_ % kSlotCount];
+  return Bytes{slot.frame, std::min(slot.size.load(memory_order_relaxed), kFrameCapacity)};
+}
+
+void ShmChannel::consume() { own_->consumed.store(++consumed_, memory_order_release); }
+
+bool ShmChannel::wait(Event event, Nanoseconds timeout, Urgency urgency) {
+  if (urgency == Urgency::spin && !shares_core() && spin(event)) return true;
+  return wait_long(event, timeout, urgency);
+}
+
+void ShmChannel::interrupt() {
+  interrupted_ = true;
+  wake(*own_);
+}
+
+bool ShmChannel::spin(Event event) {
+  for (int i = 0; i < kSpinsBetweenChecks; i++) {
+    if (has(event)) return true;
+    relax();
+  }
+  return false;
+}
+
+bool ShmChannel::shares_core() {
+  int cpu = sched_getcpu();
+  if (own_->cpu.load(memory_order_relaxed) != cpu) own_->cpu.store(cpu, memory_order_relaxed);
+  return peer_->cpu.load(memory_order_relaxed) == cpu;
+}
+
+bool ShmChannel::wait_long(Event event, Nanoseconds timeout, Urgency urgency) {
+  flush();
+  for (Nanoseconds start = now(), time = start; !has(event); time = now()) {
+    Nanoseconds waited = time - start;
+    if (interrupted_.exchange(false) || waited >= timeout) return false;
+    bool crowded = time < crowded_until_, sharing = shares_core();
+    if (urgency == Urgency::sleep || waited > kSleepAfter) {
+      sleep(event, timeout - waited);
+    } else if (!sharing && waited < kYieldAfter) {
+      spin(event);
+    } else if (crowded) {
+      sleep(event, timeout - waited);
+    } else if (!sharing || !step_aside(time)) {
+      sched_yield();
+      if (Nanoseconds after = now(); after - time > kSlowYield) crowded_until_ = after + kCrowdedFor;
+    }
+  }
+  return true;
+}
+
+// The scheduler takes milliseconds to part two threads that yield to each other, so the controller, whose
+// affinity is nobody else's business, moves itself.
+bool ShmChannel::step_aside(Nanoseconds time) {
+  if (end_ != End::controller || time < next_move_) return false;
+  next_move_ = time + kBetweenMoves;
+  cpu_set_t allowed;
+  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return false;
+  cpu_set_t others = allowed;
+  CPU_CLR(sched_getcpu(), &others);
+  own_->cpu.store(-1, memory_order_relaxed);
+  bool moved = sched_setaffinity(0, sizeof others, &others) == 0;
+  sched_setaffinity(0, sizeof allowed, &allowed);
+  return moved;
+}
+
+void ShmChannel::sleep(Event event, Nanoseconds timeout) {
+  own_->asleep.exchange(1);  // pairs with the exchange in wake
+  if (!has(event) && !interrupted_) {
+    timespec limit{timeout / kSecond, timeout % kSecond};
+    syscall(SYS_futex, &own_->asleep, FUTEX_WAIT, 1, &limit);
+  }
+  own_->asleep.exchange(0);
+}
+
+}  // namespace qpulink

@@ -1,0 +1,44 @@
+// A channel over a ring in shared memory.
+#pragma once
+
+#include <memory>
+
+#include "link/channel.hpp"
+#include "link/mapping.hpp"
+#include "link/ring.hpp"
+
+namespace qpulink {
+
+enum class End { host, controller };
+
+class ShmChannel final : public Channel {
+ public:
+  ShmChannel(std::shared_ptr<Mapping> memory, End end);
+
+  std::span<std::byte> reserve() override;
+  void post(size_t size) override;
+  void flush() override;
+  std::optional<Bytes> poll() override;
+  void consume() override;
+  bool wait(Event event, Nanoseconds timeout, Urgency urgency) override;
+  void interrupt() override;
+
+ private:
+  bool has_frame() const;
+  bool has_room();
+  bool has(Event event);
+  bool spin(Event event);
+  bool shares_core();
+  bool wait_long(Event event, Nanoseconds timeout, Urgency urgency);
+  bool step_aside(Nanoseconds time);
+  void sleep(Event event, Nanoseconds timeout);
+
+  std::shared_ptr<Mapping> memory_;
+  End end_;
+  Inbox *own_, *peer_;
+  uint32_t posted_ = 0, consumed_ = 0, peer_consumed_ = 0;
+  Nanoseconds crowded_until_ = 0, next_move_ = 0;
+  std::atomic<bool> interrupted_ = false;
+};
+
+}  // namespace qpulink

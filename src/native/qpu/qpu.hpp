@@ -1,0 +1,44 @@
+// What a sequencer drives. Qubits are physical indices, and start in |0>. Each operation is given its start
+// on the timeline, so that a model with decoherence can tell how long a qubit has idled.
+#pragma once
+
+#include <array>
+#include <span>
+
+#include "link/clock.hpp"
+#include "program/instructions.hpp"
+
+namespace qpulink {
+
+struct Control {
+  uint32_t qubit;
+  bool on_one;
+};
+
+// Its qubits are all different.
+struct GateOperation {
+  Gate gate;
+  bool adjoint;
+  std::array<uint32_t, 2> targets;
+  std::array<double, 3> angles;
+  std::span<const Control> controls;
+};
+
+class Qpu {
+ public:
+  virtual ~Qpu() = default;
+
+  virtual uint32_t capacity() const = 0;
+  // About how many instructions' worth of real time an operation takes now.
+  virtual int64_t cost() const = 0;
+
+  virtual void apply(const GateOperation& operation, Nanoseconds start) = 0;
+  virtual bool measure(uint32_t qubit, Nanoseconds start) = 0;
+  virtual void reset(uint32_t qubit, Nanoseconds start) = 0;
+
+  // Every shot starts from the state that was saved, once, before anything random happened.
+  virtual void checkpoint() = 0;
+  virtual void rewind() = 0;
+};
+
+}  // namespace qpulink

@@ -1,0 +1,146 @@
+#include "qpu/state_vector.hpp"
+
+#include <algorithm>
+
+namespace qpulink {
+
+StateVector::StateVector(uint64_t memory, uint64_t seed)
+    : capacity_(uint32_t(std::bit_width(memory / kBytesPerAmplitude | 1)) - 1), random_(seed) {
+  qubits_.reserve(capacity_);  // so that references to them last
+}
+
+StateVector::Qubit& StateVector::qubit_at(uint32_t index) {
+  if (index >= qubits_.size()) qubits_.resize(index + 1);
+  return qubits_[index];
+}
+
+void StateVector::apply(const GateOperation& operation, Nanoseconds) {
+  bool is_controlled = false;
+  for (Control control : operation.controls) {
+    const Qubit& qubit = qubit_at(control.qubit);
+    if (!qubit.is_classical())
+      is_controlled = true;
+    else if ((qubit.one != 0.0) != control.on_one)
+      return;
+  }
+
+  Qubit& target = qubit_at(operation.targets[0]);
+  if (!is_controlled && operation.gate == Gate::swap)
+    return std::swap(target, qubit_at(operation.targets[1]));
+  if (!is_controlled && !target.bit) {
+    if (operation.gate == Gate::x) return std::swap(target.zero, target.one);
+    Matrix matrix = matrix_of(operation.gate, operation.angles);
+    return (operation.adjoint ? matrix.adjoint() : matrix).apply(target.zero, target.one);
+  }
+
+  materialize();
+  Subspace where;
+  for (Control control : operation.controls)
+    if (!qubits_[control.qubit].is_classical()) where.fix(entangle(control.qubit), control.on_one);
+  transform(operation, where);
+}
+
+void StateVector::transform(const GateOperation& operation, Subspace where) {
+  uint64_t bit = entangle(operation.targets[0]);
+  uint64_t other = operation.gate == Gate::swap ? entangle(operation.targets[1]) : 0;
+  where.fix(bit, false);
+  where.fix(other, true);
+  Amplitude* a = amplitudes_.data();
+  uint64_t size = amplitudes_.size();
+  if (operation.gate == Gate::x || operation.gate == Gate::swap)
+    return where.for_each(size, [=](uint64_t i) { std::swap(a[i], a[i ^ bit ^ other]); });
+
+  Matrix m = matrix_of(operation.gate, operation.angles);
+  if (operation.adjoint) m = m.adjoint();
+  if (!m.is_diagonal()) return where.for_each(size, [=](uint64_t i) { m.apply(a[i], a[i | bit]); });
+  if (m.m00 != 1.0) where.for_each(size, [=](uint64_t i) { a[i] = times(m.m00, a[i]); });
+  where.for_each(size, [=](uint64_t i) { a[i | bit] = times(m.m11, a[i | bit]); });
+}
+
+// Brings a qubit into the vector, as its top bit.
+uint64_t StateVector::entangle(uint32_t index) {
+  Qubit& qubit = qubit_at(index);
+  if (qubit.bit) return qubit.bit;
+  uint64_t half = amplitudes_.size();
+  amplitudes_.resize(2 * half);
+  if (Amplitude zero = qubit.zero, one = qubit.one; zero != 1.0 || one != 0.0) {
+    for (uint64_t i = 0; i < half; i++) {
+      amplitudes_[half + i] = times(one, amplitudes_[i]);
+      amplitudes_[i] = times(zero, amplitudes_[i]);
+    }
+  }
+  return qubit.bit = half;
+}
+
+bool StateVector::measure(uint32_t index, Nanoseconds) {
+  Qubit& qubit = qubit_at(index);
+  bool outcome;
+  if (qubit.bit)
+    outcome = measure_in_vector(qubit.bit);
+  else if (qubit.is_classical())
+    outcome = qubit.one != 0.0;
+  else
+    outcome = uniform() * (weight(qubit.zero) + weight(qubit.one)) < weight(qubit.one);
+  qubit = {0, double(!outcome), double(outcome)};
+  return outcome;
+}
+
+bool StateVector::measure_in_vector(uint64_t bit) {
+  if (is_deferred_) {
+    if (!revealed_.mask) {
+      double drawn = uniform() * cumulative_.back();
+      sample_ = uint64_t(std::ranges::upper_bound(cumulative_, drawn) - cumulative_.begin());
+    }
+    revealed_.fix(bit, sample_ & bit);
+    return sample_ & bit;
+  }
+  double zero = 0, one = 0;
+  Subspace{bit, 0}.for_each(amplitudes_.size(), [&](uint64_t i) {
+    zero += weight(amplitudes_[i]);
+    one += weight(amplitudes_[i | bit]);
+  });
+  bool outcome = uniform() * (zero + one) < one;
+  project(amplitudes_, {bit, outcome ? bit : 0});
+  return outcome;
+}
+
+void StateVector::reset(uint32_t index, Nanoseconds start) {
+  if (qubit_at(index).bit) measure(index, start);
+  qubits_[index] = {};
+}
+
+void StateVector::checkpoint() {
+  saved_qubits_ = qubits_;
+  saved_.swap(amplitudes_);
+  cumulative_.reserve(saved_.size());
+  double total = 0;
+  for (Amplitude amplitude : saved_) cumulative_.push_back(total += weight(amplitude));
+  rewind();
+}
+
+void StateVector::rewind() {
+  qubits_ = saved_qubits_;
+  is_deferred_ = true;
+  revealed_ = {};
+}
+
+void StateVector::materialize() {
+  if (!is_deferred_) return;
+  is_deferred_ = false;
+  amplitudes_.resize(saved_.size() >> std::popcount(revealed_.mask));
+  project(saved_, revealed_);
+}
+
+// Keeps one subspace, normalised, and closes the gaps that its fixed bits leave. It may work in place.
+void StateVector::project(const std::vector<Amplitude>& source, Subspace kept) {
+  uint64_t size = 0;
+  double total = 0;
+  kept.for_each(source.size(), [&](uint64_t i) { total += weight(amplitudes_[size++] = source[i]); });
+  amplitudes_.resize(size);
+  double scale = 1 / std::sqrt(total);
+  for (Amplitude& amplitude : amplitudes_) amplitude *= scale;
+  for (Qubit& qubit : qubits_)
+    if (qubit.bit) qubit.bit >>= std::popcount(kept.mask & (qubit.bit - 1));
+}
+
+}  // namespace qpulink

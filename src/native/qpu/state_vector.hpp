@@ -1,0 +1,74 @@
+// An ideal QPU, simulated exactly.
+//
+// Only qubits that may be entangled are in the vector. A fresh or measured qubit keeps two amplitudes of its
+// own until a gate ties it to another, so a round of error correction costs what it entangles.
+//
+// After a rewind the vector is not copied. Measurements read bits from one sample of the saved state, and
+// the copy, projected on what they revealed, is made only if a later gate needs it.
+#pragma once
+
+#include <optional>
+#include <random>
+#include <vector>
+
+#include "qpu/matrix.hpp"
+
+namespace qpulink {
+
+class StateVector final : public Qpu {
+ public:
+  // The vector while it grows, the saved vector, and that one's running probabilities.
+  static constexpr uint64_t kBytesPerAmplitude = 48;
+
+  StateVector(uint64_t memory, uint64_t seed);
+
+  uint32_t capacity() const override { return capacity_; }
+  int64_t cost() const override { return 4 + int64_t(amplitudes_.size()); }
+  void apply(const GateOperation& operation, Nanoseconds start) override;
+  bool measure(uint32_t qubit, Nanoseconds start) override;
+  void reset(uint32_t qubit, Nanoseconds start) override;
+  void checkpoint() override;
+  void rewind() override;
+
+ private:
+  struct Qubit {
+    uint64_t bit = 0;  // its bit in the vector's indices, or 0 if it stands alone
+    Amplitude zero = 1, one = 0;
+
+    bool is_classical() const { return !bit && (zero == 0.0 || one == 0.0); }
+  };
+
+  // The indices whose bits under `mask` equal `value`.
+  struct Subspace {
+    uint64_t mask = 0, value = 0;
+
+    void fix(uint64_t bit, bool one) {
+      mask |= bit;
+      if (one) value |= bit;
+    }
+    template <class Visit>
+    void for_each(uint64_t size, Visit&& visit) const {
+      for (uint64_t i = 0; i < size; i = ((i | mask) + 1) & ~mask) visit(i | value);
+    }
+  };
+
+  Qubit& qubit_at(uint32_t index);
+  uint64_t entangle(uint32_t index);
+  void transform(const GateOperation& operation, Subspace where);
+  bool measure_in_vector(uint64_t bit);
+  void materialize();
+  void project(const std::vector<Amplitude>& source, Subspace kept);
+  double uniform() { return double(random_() >> 11) * 0x1p-53; }
+
+  uint32_t capacity_;
+  std::mt19937_64 random_;
+  std::vector<Qubit> qubits_, saved_qubits_;
+  std::vector<Amplitude> amplitudes_{1}, saved_;
+  std::vector<double> cumulative_;
+
+  bool is_deferred_ = false;  // the state is the saved one, projected on `revealed_`
+  uint64_t sample_ = 0;
+  Subspace revealed_;
+};
+
+}  // namespace qpulink

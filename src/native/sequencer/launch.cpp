@@ -1,0 +1,117 @@
+#include "sequencer/launch.hpp"
+
+#include "qpu/state_vector.hpp"
+
+namespace qpulink {
+namespace {
+
+constexpr int64_t kFuel = 4096;  // some ten microseconds between looks at the clock and the channels
+
+Fault::Kind kind_of(Status status) {
+  if (status == Status::bad_result) return Fault::Kind::callback_result;
+  return int32_t(status) > 0 ? Fault::Kind::callback : Fault::Kind::link;
+}
+
+}  // namespace
+
+// After the kernel's own fault, the calls that it had already made still finish.
+template <class Work>
+void Launch::catching_faults(Work&& work) {
+  auto stop = [this](Fault::Kind kind, const char* text) {
+    fault_ = sequencer_ ? fault_at(kind, text, sequencer_->position()) : Fault{kind, text, {}, {}};
+    phase_ = Phase::finishing;
+  };
+  try {
+    work();
+  } catch (const Trap& trap) {
+    stop(Fault::Kind::trap, trap.what());
+  } catch (const MarshalFault& fault) {
+    stop(Fault::Kind::value, fault.what());
+  } catch (const std::bad_alloc&) {
+    stop(Fault::Kind::trap, "out of memory in the controller");
+  } catch (const LinkFault& fault) {
+    fault_ = Fault{Fault::Kind::link, fault.what(), {}, {}};
+    cancel();
+  }
+}
+
+Launch::Launch(std::shared_ptr<const Program> program, Bytes arguments,
+               const std::vector<std::shared_ptr<Channel>>& routes, uint64_t number, uint64_t seed,
+               Settings settings)
+    : program_(std::move(program)), qpu_(std::make_unique<StateVector>(settings.memory, seed)) {
+  if (routes.size() != program_->calls.size())
+    throw ProgramFault("its calls and their routes differ in number");
+  if (settings.shots == 0) throw std::invalid_argument("a launch needs a shot");
+  std::map<Channel*, Caller*> by_channel;
+  for (size_t i = 0; i < routes.size(); i++) {
+    Caller*& caller = by_channel[routes[i].get()];
+    if (!caller) caller = &callers_.emplace_back(routes[i], number);
+    const CallEntry& call = program_->calls[i];
+    callees_.push_back({caller, call.function_id, call.signature.has_reply(), &latencies_[call.function_id]});
+  }
+  catching_faults([&] { sequencer_.emplace(*program_, arguments, callees_, *qpu_, settings); });
+  if (fault_) phase_ = Phase::over;
+}
+
+bool Launch::advance(Nanoseconds slice) {
+  const int64_t deadline = ticks() + int64_t(double(slice) / nanoseconds_per_tick());
+  catching_faults([&] {
+    while (phase_ != Phase::over) {
+      Caller* awaited = step(kFuel);
+      bool is_late = ticks() > deadline;  // read while the call is in flight
+      if (awaited && !awaited->wait(slice)) return;
+      if (!is_late) continue;
+      if (awaited) step(1);  // so that the pause does not count towards that call's latency
+      return;
+    }
+  });
+  return phase_ == Phase::over;
+}
+
+void Launch::cancel() {
+  for (Caller& caller : callers_) caller.abandon();
+  phase_ = Phase::over;
+}
+
+Caller* Launch::step(int64_t fuel) {
+  if (phase_ == Phase::running) return run_shots(fuel);
+  if (phase_ == Phase::finishing) return finish();
+  Caller* awaited = nullptr;
+  for (Caller& caller : callers_)
+    if (!caller.greet()) awaited = &caller;
+  if (!awaited) phase_ = Phase::running;
+  return awaited;
+}
+
+Caller* Launch::run_shots(int64_t fuel) {
+  Caller* awaited = sequencer_->run(fuel);
+  bool failed = false;
+  for (Caller& caller : callers_) {
+    if (&caller != awaited) caller.attend();
+    failed |= caller.failure().has_value();
+  }
+  if (!failed && !sequencer_->is_done()) return awaited;
+  phase_ = Phase::finishing;
+  return nullptr;
+}
+
+Caller* Launch::finish() {
+  Caller* awaited = nullptr;
+  for (Caller& caller : callers_)
+    if (!caller.finish()) awaited = &caller;
+  if (awaited) return awaited;
+  // A call that failed came before any trap.
+  for (Caller& caller : callers_)
+    if (const auto& failure = caller.failure())
+      fault_ = fault_at(kind_of(failure->status), failure->text, failure->site);
+  phase_ = Phase::over;
+  return nullptr;
+}
+
+Fault Launch::fault_at(Fault::Kind kind, std::string text, uint32_t instruction) const {
+  const Instruction& in = program_->instructions[instruction];
+  return {kind, std::move(text), instruction,
+          in.opcode == Opcode::call_start ? std::optional(in.a) : std::nullopt};
+}
+
+}  // namespace qpulink

@@ -1,0 +1,54 @@
+// One launch on the controller: greets the callback devices, runs the shots, and sees every call answered.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "sequencer/sequencer.hpp"
+
+namespace qpulink {
+
+struct Fault {
+  enum class Kind { trap, value, callback, callback_result, link } kind;
+  std::string text;
+  std::optional<uint32_t> instruction;
+  std::optional<uint32_t> call;  // the entry of the call table, if that instruction is a call
+};
+
+class Launch {
+ public:
+  // `routes` has the channel for each entry of the program's call table.
+  Launch(std::shared_ptr<const Program> program, Bytes arguments,
+         const std::vector<std::shared_ptr<Channel>>& routes, uint64_t number, uint64_t seed,
+         Settings settings);
+
+  // Works for about this long, and returns true once the launch is over.
+  bool advance(Nanoseconds slice);
+  void cancel();
+
+  const std::optional<Fault>& fault() const { return fault_; }
+  // These are for a launch that is over, with no fault.
+  const Sequencer& sequencer() const { return *sequencer_; }
+  const std::map<uint32_t, LatencyHistogram>& latencies() const { return latencies_; }  // by function id
+
+ private:
+  enum class Phase { greeting, running, finishing, over };
+
+  template <class Work>
+  void catching_faults(Work&& work);
+  Caller* step(int64_t fuel);
+  Caller* run_shots(int64_t fuel);
+  Caller* finish();
+  Fault fault_at(Fault::Kind kind, std::string text, uint32_t instruction) const;
+
+  std::shared_ptr<const Program> program_;
+  std::deque<Caller> callers_;
+  std::vector<Callee> callees_;
+  std::map<uint32_t, LatencyHistogram> latencies_;
+  std::unique_ptr<Qpu> qpu_;
+  std::optional<Sequencer> sequencer_;
+  Phase phase_ = Phase::greeting;
+  std::optional<Fault> fault_;
+};
+
+}  // namespace qpulink

@@ -1,0 +1,94 @@
+// The sequencer's instructions that act on qubits.
+#include "sequencer/sequencer.hpp"
+
+namespace qpulink {
+
+template <class Visit>
+void Sequencer::for_each_qubit(Word qubits, Visit&& visit) {
+  if (!is_list(qubits)) return visit(qubits);
+  for (Word qubit : heap_.read(qubits)) {
+    visit(qubit);
+    work_ += quantum_.cost();
+  }
+}
+
+void Sequencer::execute_quantum(const Instruction& in) {
+  std::vector<Word>& r = registers_;
+  switch (in.opcode) {
+    case Opcode::gate: apply_gate(in); break;
+    case Opcode::measure:
+      leave_prefix();
+      r[in.a] = measure(r[in.b]);
+      break;
+    case Opcode::reset:
+      leave_prefix();
+      for_each_qubit(r[in.a], [this](Word qubit) { quantum_.reset(qubit); });
+      break;
+    case Opcode::release:
+      leave_prefix();
+      for_each_qubit(r[in.a], [this](Word qubit) { quantum_.release(qubit); });
+      break;
+    case Opcode::allocate: r[in.a] = quantum_.allocate(); break;
+    case Opcode::allocate_list:
+      quantum_.require_room(as_integer(r[in.b]));
+      r[in.a] = heap_.create(r[in.b]);
+      for (Word& qubit : heap_.write(r[in.a])) qubit = quantum_.allocate();
+      break;
+    case Opcode::delay: delay(in.a, as_integer(r[in.b])); break;
+    case Opcode::barrier: delay(in.a, 0); break;
+    case Opcode::push_controls:
+      quantum_.open_controls();
+      for_each_qubit(r[in.a], [&](Word qubit) { quantum_.add_control(qubit, !in.mode); });
+      break;
+    case Opcode::pop_controls: quantum_.close_controls(); break;
+    case Opcode::begin_adjoint: quantum_.begin_adjoint(); break;
+    default: break;
+  }
+  work_ += quantum_.cost();
+}
+
+void Sequencer::apply_gate(const Instruction& in) {
+  GateOperation operation{Gate(in.mode / 2), in.mode % 2 == 1, {}, {}, {}};
+  for (size_t i = 0; uint32_t source : program_.group(in.c)) {
+    double angle = operation.angles[i++] = as_float(registers_[source]);
+    if (!std::isfinite(angle)) trap("a gate's angle is " + float_text(angle));
+  }
+  std::span<const uint32_t> targets = program_.group(in.a), controls = program_.group(in.b);
+  if (targets.size() == 2) operation.targets[1] = quantum_.index_of(registers_[targets[1]]);
+
+  if (!controls.empty()) quantum_.open_controls();
+  for (uint32_t source : controls)
+    for_each_qubit(registers_[source], [this](Word qubit) { quantum_.add_control(qubit, true); });
+  for_each_qubit(registers_[targets[0]], [&](Word qubit) {
+    operation.targets[0] = quantum_.index_of(qubit);
+    quantum_.apply(operation);
+  });
+  if (!controls.empty()) quantum_.close_controls();
+}
+
+void Sequencer::delay(uint32_t group, Nanoseconds duration) {
+  if (program_.group(group).empty()) return quantum_.delay_all(duration);
+  std::vector<uint32_t> indices;
+  for (uint32_t source : program_.group(group))
+    for_each_qubit(registers_[source], [&](Word qubit) { indices.push_back(quantum_.index_of(qubit)); });
+  quantum_.delay(std::move(indices), duration);
+}
+
+Word Sequencer::measure(Word qubits) {
+  auto measure_one = [this](Word qubit) -> Word {
+    work_ += quantum_.cost();
+    bool bit = quantum_.measure(qubit);
+    if (program_.signature.results.empty()) {
+      results_.add(0, bit);
+      bits_measured_++;
+    }
+    return bit;
+  };
+  if (!is_list(qubits)) return measure_one(qubits);
+  Word bits = heap_.create(heap_.read(qubits).size());
+  Word* next = heap_.write(bits).data();
+  for (Word qubit : heap_.read(qubits)) *next++ = measure_one(qubit);
+  return bits;
+}
+
+}  // namespace qpulink

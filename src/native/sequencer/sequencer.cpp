@@ -1,0 +1,193 @@
+// The instruction loop, and the life of a shot.
+#include "sequencer/sequencer.hpp"
+
+#include "sequencer/arithmetic.hpp"
+
+namespace qpulink {
+namespace {
+
+constexpr Type kMeasuredBits[] = {{Scalar::boolean, Shape::list}};
+
+std::span<const Type> yielded_by(const Program& program) {
+  if (program.signature.results.empty()) return kMeasuredBits;
+  return program.signature.results;
+}
+
+}  // namespace
+
+Sequencer::Sequencer(const Program& program, Bytes arguments, std::span<Callee> callees, Qpu& qpu,
+                     Settings settings)
+    : program_(program),
+      callees_(callees),
+      settings_(settings),
+      registers_(program.constants),
+      heap_(registers_, program.lists, settings.memory),
+      quantum_(qpu, settings.durations, settings.memory),
+      results_(yielded_by(program), settings.shots, settings.memory),
+      started_at_(callees.size()) {
+  registers_.resize(program.register_count());
+  PayloadReader reader(arguments);
+  size_t next = program.constants.size();
+  for (Type type : program.signature.parameters) registers_[next++] = read_value(reader, type);
+  reader.finish();
+}
+
+Caller* Sequencer::run(int64_t fuel) {
+  const Instruction* const code = program_.instructions.data();
+  Word* const r = registers_.data();
+  auto integer = [r](uint32_t index) { return as_integer(r[index]); };
+  auto real = [r](uint32_t index) { return as_float(r[index]); };
+  auto spend_work = [&] { fuel -= std::exchange(work_, 0) + heap_.take_work(); };
+
+  for (uint32_t next = position_; fuel > 0; position_ = next, fuel--) {
+    const Instruction& in = code[next++];
+    const uint32_t a = in.a, b = in.b, c = in.c;
+    switch (in.opcode) {
+      using enum Opcode;
+      case halt:
+        end_shot(program_.group(a));
+        if (is_done()) return nullptr;
+        next = saved_position_;
+        spend_work();
+        break;
+      case trap: qpulink::trap(program_.messages[a]);
+      case jump: next = a; break;
+      case jump_if: next = r[b] ? a : next; break;
+      case jump_unless: next = r[b] ? next : a; break;
+      case move: r[a] = r[b]; break;
+      case move_if: r[a] = r[c] ? r[b] : r[a]; break;
+
+      case add: r[a] = r[b] + r[c]; break;
+      case subtract: r[a] = r[b] - r[c]; break;
+      case multiply: r[a] = r[b] * r[c]; break;
+      case divide: r[a] = qpulink::divide(r[b], r[c], Division(in.mode)).quotient; break;
+      case modulo: r[a] = qpulink::divide(r[b], r[c], Division(in.mode)).remainder; break;
+      case power: r[a] = qpulink::power(r[b], r[c]); break;
+      case shift_left: r[a] = qpulink::shift_left(r[b], r[c]); break;
+      case shift_right: r[a] = qpulink::shift_right(r[b], r[c], in.mode); break;
+      case bit_and: r[a] = r[b] & r[c]; break;
+      case bit_or: r[a] = r[b] | r[c]; break;
+      case bit_xor: r[a] = r[b] ^ r[c]; break;
+      case bit_count: r[a] = Word(std::popcount(r[b])); break;
+      case equal: r[a] = r[b] == r[c]; break;
+      case not_equal: r[a] = r[b] != r[c]; break;
+      case less: r[a] = in.mode ? r[b] < r[c] : integer(b) < integer(c); break;
+      case less_equal: r[a] = in.mode ? r[b] <= r[c] : integer(b) <= integer(c); break;
+
+      case wrap: r[a] = qpulink::wrap(Scalar(in.mode), r[b]); break;
+      case narrow: r[a] = qpulink::wrap(Scalar(in.mode), checked(Scalar(in.mode), r[b])); break;
+      case to_float: r[a] = from_float(double(integer(b))); break;
+      case to_integer: r[a] = qpulink::to_integer(real(b)); break;
+      case true_divide: r[a] = from_float(qpulink::true_divide(integer(b), integer(c))); break;
+      case compare_mixed: r[a] = from_float(qpulink::compare_mixed(integer(b), real(c))); break;
+
+      case fadd: r[a] = from_float(real(b) + real(c)); break;
+      case fsubtract: r[a] = from_float(real(b) - real(c)); break;
+      case fmultiply: r[a] = from_float(real(b) * real(c)); break;
+      case fdivide:
+        if (in.mode && real(c) == 0) qpulink::trap("division by zero");
+        r[a] = from_float(real(b) / real(c));
+        break;
+      case ffloor_divide: r[a] = from_float(qpulink::divide(real(b), real(c)).quotient); break;
+      case fmodulo: r[a] = from_float(qpulink::divide(real(b), real(c)).remainder); break;
+      case fnegate: r[a] = from_float(-real(b)); break;
+      case fequal: r[a] = real(b) == real(c); break;
+      case fless: r[a] = real(b) < real(c); break;
+      case fless_equal: r[a] = real(b) <= real(c); break;
+      case math: r[a] = from_float(evaluate(Function(in.mode), real(b), real(c))); break;
+      case checked_math: r[a] = from_float(evaluate_checked(Function(in.mode), real(b), real(c))); break;
+
+      case list_size: r[a] = heap_.read(r[b]).size(); break;
+      case list_get: {
+        const Heap::Words& words = heap_.read(r[b]);
+        r[a] = words[Heap::position(words, r[c], in.mode)];
+        break;
+      }
+      case list_set: {
+        Heap::Words& words = heap_.write(r[a]);
+        words[Heap::position(words, r[b], in.mode)] = r[c];
+        break;
+      }
+        // clang-format off
+      case list_new: case list_pop: case list_append: case list_extend: case list_repeat: case list_slice:
+        execute_list(in);
+        spend_work();
+        break;
+      case allocate: case allocate_list: case release: case gate: case measure: case reset: case delay:
+      case barrier: case push_controls: case pop_controls: case begin_adjoint:
+        // clang-format on
+        execute_quantum(in);
+        spend_work();
+        break;
+      case feedback: quantum_.timeline().await_measurements(); break;
+      case end_adjoint:
+        quantum_.is_replaying() ? quantum_.replay_step() : quantum_.end_adjoint();
+        if (quantum_.is_replaying()) next = position_;
+        fuel -= quantum_.cost();
+        break;
+
+      case call_start:
+        if (!start_call(in)) return callees_[a].caller;
+        fuel -= int64_t(request_.bytes().size());
+        break;
+      case call_collect:
+        if (!collect_call(in)) return callees_[a].caller;
+        break;
+    }
+  }
+  return nullptr;
+}
+
+void Sequencer::execute_list(const Instruction& in) {
+  std::vector<Word>& r = registers_;
+  switch (in.opcode) {
+    case Opcode::list_new: {
+      std::span<const uint32_t> sources = program_.group(in.b);
+      Word list = heap_.create(sources.size());
+      std::ranges::transform(sources, heap_.write(list).begin(), [&](uint32_t source) { return r[source]; });
+      r[in.a] = list;
+      break;
+    }
+    case Opcode::list_slice: {
+      auto bound = [&](size_t i) { return as_integer(r[program_.group(in.c)[i]]); };
+      r[in.a] = heap_.slice(r[in.b], bound(0), bound(1), bound(2));
+      break;
+    }
+    case Opcode::list_pop: r[in.a] = heap_.pop(r[in.b], r[in.c], in.mode); break;
+    case Opcode::list_append: heap_.append(r[in.a], r[in.b]); break;
+    case Opcode::list_extend: heap_.extend(r[in.a], r[in.b]); break;
+    case Opcode::list_repeat: r[in.a] = heap_.repeat(r[in.b], as_integer(r[in.c])); break;
+    default: break;
+  }
+}
+
+void Sequencer::checkpoint() {
+  has_checkpoint_ = true;
+  saved_position_ = position_;
+  saved_variables_.assign(registers_.end() - program_.variable_count, registers_.end());
+  heap_.checkpoint();
+  quantum_.checkpoint();
+}
+
+void Sequencer::end_shot(std::span<const uint32_t> results) {
+  leave_prefix();
+  if (results.empty()) results_.end_vector(0, std::exchange(bits_measured_, 0));
+  auto add_result = [&](size_t field) {
+    Word value = registers_[results[field]];
+    if (program_.signature.results[field].shape == Shape::scalar) return results_.add(field, value);
+    const Heap::Words& words = heap_.read(value);
+    for_each_numbered("element", 0, words.size(), [&](size_t i) { results_.add(field, words[i]); });
+    results_.end_vector(field, words.size());
+    work_ += std::ssize(words);
+  };
+  results.size() == 1 ? add_result(0) : for_each_numbered("field", 0, results.size(), add_result);
+  duration_ = Timeline::after(duration_, quantum_.timeline().end());
+  shots_done_++;
+
+  std::ranges::copy(saved_variables_, registers_.end() - program_.variable_count);
+  work_ += program_.variable_count / 8;
+  heap_.rewind();
+  quantum_.rewind();
+}
+
+}  // namespace qpulink

@@ -1,0 +1,73 @@
+// Runs the shots of one program. It never blocks, and goes on from wherever it stopped.
+#pragma once
+
+#include "calls/caller.hpp"
+#include "program/program.hpp"
+#include "sequencer/columns.hpp"
+#include "sequencer/heap.hpp"
+#include "sequencer/quantum_unit.hpp"
+
+namespace qpulink {
+
+struct Settings {
+  uint64_t shots;
+  uint64_t memory;  // bytes that the launch may use
+  Durations durations;
+};
+
+class Sequencer {
+ public:
+  // `callees` has one for each entry of the call table.
+  Sequencer(const Program& program, Bytes arguments, std::span<Callee> callees, Qpu& qpu, Settings settings);
+
+  // Runs about `fuel` instructions. Returns the caller that it must wait for, if that is what stopped it.
+  // Throws a Trap, a MarshalFault or a LinkFault, after which only `position` is of use.
+  Caller* run(int64_t fuel);
+
+  bool is_done() const { return shots_done_ == settings_.shots; }
+  uint32_t position() const { return position_; }
+  const Columns& results() const { return results_; }
+  Nanoseconds duration() const { return duration_; }
+
+ private:
+  void execute_list(const Instruction& instruction);
+  void execute_quantum(const Instruction& instruction);
+  void apply_gate(const Instruction& instruction);
+  void delay(uint32_t group, Nanoseconds duration);
+  Word measure(Word qubits);
+  template <class Visit>
+  void for_each_qubit(Word qubits, Visit&& visit);
+
+  bool start_call(const Instruction& instruction);
+  bool collect_call(const Instruction& instruction);
+  void write_arguments(const Instruction& instruction);
+  void read_reply(const Instruction& instruction);
+  Word read_value(PayloadReader& reader, Type type);
+
+  void leave_prefix() {
+    if (!has_checkpoint_) checkpoint();
+  }
+  void checkpoint();
+  void end_shot(std::span<const uint32_t> results);
+
+  const Program& program_;
+  std::span<Callee> callees_;
+  Settings settings_;
+  std::vector<Word> registers_;
+  Heap heap_;
+  QuantumUnit quantum_;
+  Columns results_;
+  PayloadWriter request_;
+  std::vector<uint32_t> started_at_;  // for each callee, the instruction that started it
+  uint32_t position_ = 0;
+  int64_t work_ = 0;  // fuel owed beyond one for each instruction
+  uint64_t shots_done_ = 0, bits_measured_ = 0;
+  Nanoseconds duration_ = 0;
+
+  // What precedes the first call or random event runs once, and every shot starts from here.
+  bool has_checkpoint_ = false;
+  uint32_t saved_position_ = 0;
+  std::vector<Word> saved_variables_;
+};
+
+}  // namespace qpulink

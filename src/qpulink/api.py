@@ -1,0 +1,97 @@
+"""The library calls, which act on this thread's current runtime. `Runtime` documents each in full."""
+
+import threading
+from collections.abc import Sequence
+from typing import SupportsIndex
+
+from qpulink.devices.device import Device, callback_context, refuse_inside_callback
+from qpulink.devices.memory import DevicePtr
+from qpulink.errors import Error
+from qpulink.result import Result
+from qpulink.runtime.handle import KernelHandle
+from qpulink.runtime.runtime import Runtime, check_devices
+
+_CURRENT: dict[threading.Thread, Runtime] = {}
+
+
+def initialize(*devices: Device) -> Runtime:
+    """Connects devices, by default a PPU and a CPU. Their ids are their positions.
+
+    The runtime becomes this thread's current one, and the previous one is shut down.
+    """
+    refuse_inside_callback("initialize")
+    check_devices(devices, besides=_CURRENT.get(threading.current_thread()))  # a mistake costs nothing
+    shutdown()
+    _CURRENT[threading.current_thread()] = runtime = Runtime(*devices)
+    return runtime
+
+
+def shutdown() -> None:
+    """Shuts down the runtime that this thread initialized. It is idempotent, and also runs at exit."""
+    refuse_inside_callback("shutdown")
+    if runtime := _CURRENT.get(threading.current_thread()):
+        runtime.shutdown()
+    for thread, other in list(_CURRENT.items()):
+        if not other._is_open:
+            _CURRENT.pop(thread, None)
+
+
+def malloc(size: SupportsIndex, device: Device | int | None = None) -> DevicePtr:
+    """Zeroed memory on a device, given as an object or an id; by default the first PPU."""
+    return _current().malloc(size, device)
+
+
+def free(*ptrs: DevicePtr) -> None:
+    """Frees all of the pointers, or none if one of them is bad."""
+    _current().free(*ptrs)
+
+
+def memcpy_to_qpu(ptr: DevicePtr, src: object) -> None:
+    """Fills `ptr` from a buffer, a NumPy array or scalar, or another pointer, of the same size."""
+    _current().memcpy_to_qpu(ptr, src)
+
+
+def memcpy_from_qpu(dest: object, ptr: DevicePtr) -> None:
+    """Copies `ptr` into a writable buffer or array, or another pointer, of the same size."""
+    _current().memcpy_from_qpu(dest, ptr)
+
+
+def load_kernel(code: object, name: str | None = None, *, optimize: bool = True) -> KernelHandle:
+    """Compiles a `@kernel`, Quake text or a path, binds its calls, and uploads it."""
+    return _current().load_kernel(code, name, optimize=optimize)
+
+
+def launch_kernel(
+    handle: KernelHandle,
+    result: DevicePtr | None = None,
+    args: Sequence[object] = (),
+    *,
+    shots: SupportsIndex = 1,
+    seed: SupportsIndex | None = None,
+    timeout: float | None = None,
+) -> Result:
+    """Runs a loaded kernel, and returns once all its shots and calls have finished."""
+    return _current().launch_kernel(handle, result, args, shots=shots, seed=seed, timeout=timeout)
+
+
+def run(
+    code_or_handle: object,
+    *args: object,
+    shots: SupportsIndex = 1,
+    seed: SupportsIndex | None = None,
+    timeout: float | None = None,
+) -> Result:
+    """Loads a kernel if it needs to, and launches it."""
+    return _current().run(code_or_handle, *args, shots=shots, seed=seed, timeout=timeout)
+
+
+def _current() -> Runtime:
+    """In a callback, its device's runtime; otherwise this thread's, or else the main thread's."""
+    for runtime in (
+        getattr(callback_context.device, "_runtime", None),
+        _CURRENT.get(threading.current_thread()),
+        _CURRENT.get(threading.main_thread()),
+    ):
+        if isinstance(runtime, Runtime) and runtime._is_open:
+            return runtime
+    raise Error("no runtime is running; call ql.initialize() first")

@@ -1,0 +1,53 @@
+"""A function that kernels can call."""
+
+import functools
+from collections.abc import Callable
+from typing import Generic, ParamSpec, TypeVar
+
+from qpulink import _native
+from qpulink.errors import CallbackError, CallbackResultError, Location
+from qpulink.wire.signature import Declaration, Signature, function_id
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+class Callback(Declaration, Generic[_P, _R]):
+    """What `@device.callback` returns. Outside a kernel it is the plain function."""
+
+    def __init__(
+        self,
+        name: str,
+        signature: Signature,
+        device: object,
+        function: Callable[_P, _R],
+        handler: _native.Handler,
+        code: object = None,
+    ) -> None:
+        functools.update_wrapper(self, function, updated=())
+        super().__init__(name, signature, device)
+        self._function = function
+        self._function_id = function_id(name)
+        self._handler = handler
+        self._code = code  # owns the machine code that the handler points to
+
+    def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R:
+        return self._function(*args, **kwargs)
+
+    def __repr__(self) -> str:
+        return f"<Callback {self.name}{self.signature} on {self.device!r}>"
+
+    def _failure(
+        self, is_bad_result: bool, text: str, cause: BaseException | None, location: Location | None = None
+    ) -> CallbackError:
+        if is_bad_result:
+            message = f"callback '{self.name}' returned a bad result: {text}"
+            return CallbackResultError(message, location, f"Its signature is {self.signature}.")
+        what = f"failed with {text}" if cause is None else f"raised {_describe(cause)}"
+        error = CallbackError(f"callback '{self.name}' {what}", location)
+        error.__cause__ = cause
+        return error
+
+
+def _describe(exception: BaseException) -> str:
+    return f"{type(exception).__name__}: {exception}".removesuffix(": ")

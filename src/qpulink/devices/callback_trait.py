@@ -1,0 +1,205 @@
+"""The trait of a device that runs callbacks."""
+
+import inspect
+import sys
+import threading
+import time
+import weakref
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from functools import cached_property, wraps
+from types import MappingProxyType
+from typing import Any, ParamSpec, Protocol, TypeVar, overload
+
+from qpulink import _native
+from qpulink.devices import c_functions
+from qpulink.devices.callback import Callback
+from qpulink.devices.device import Trait, callback_context
+from qpulink.devices.service import Service
+from qpulink.errors import CallbackError, DeviceUnavailable, Error, MarshalError, UsageError
+from qpulink.wire.payload import decode_reply, encode_arguments
+from qpulink.wire.signature import Signature, function_id, signature_of
+
+_P = ParamSpec("_P")
+_R = TypeVar("_R")
+
+
+class _Decorator(Protocol):
+    def __call__(self, function: Callable[_P, _R], /) -> Callback[_P, _R]: ...
+
+
+class CallbackTrait(Trait):
+    """Functions that kernels call. They run on a host thread of the device's own, one at a time."""
+
+    @overload
+    def callback(
+        self,
+        function: Callable[_P, _R],
+        /,
+        *,
+        name: str | None = None,
+        jit: bool = False,
+        library: c_functions.Library | None = None,
+        status: bool = False,
+    ) -> Callback[_P, _R]: ...
+    @overload
+    def callback(
+        self,
+        /,
+        *,
+        name: str | None = None,
+        jit: bool = False,
+        library: c_functions.Library | None = None,
+        status: bool = False,
+    ) -> _Decorator: ...
+    def callback(
+        self,
+        function: Any = None,
+        /,
+        *,
+        name: str | None = None,
+        jit: bool = False,
+        library: c_functions.Library | None = None,
+        status: bool = False,
+    ) -> Any:
+        """Offers a function to kernels, in place of any of the same name. Its annotations give its types.
+
+        `jit=True` compiles it with Numba. With `library`, it only declares the C function of its name in
+        that shared library, which with `status=True` returns an error code and writes its results through
+        pointers. A ctypes function with `argtypes` and `restype` can be given directly.
+        """
+
+        def offer(function: Any) -> Callback[..., Any]:
+            if isinstance(function, Callback):
+                function = function._function
+            chosen = self._choose_name(function, name)
+            try:
+                callback = self._build(chosen, function, scope, jit, library, status)
+            except MarshalError as error:
+                raise MarshalError(f"callback '{chosen}': {error}") from None
+            self._callbacks[chosen] = callback
+            return callback
+
+        scope = dict(sys._getframe(1).f_locals)  # for annotations that are strings
+        return offer if function is None else offer(function)
+
+    @property
+    def callbacks(self) -> Mapping[str, Callback[..., Any]]:
+        """The callbacks on offer, by name."""
+        return MappingProxyType(self._callbacks)
+
+    def launch_callback(self, name: str, *args: object) -> Any:
+        """Calls a callback from the host, with the marshalling and the checks that a kernel's call gets."""
+        if name not in self._callbacks:
+            offered = ", ".join(self._callbacks) or "none"
+            raise CallbackError(f"{self!r} has no callback named {name!r}; it has: {offered}")
+        return self._call(self._callbacks[name], args)
+
+    @cached_property
+    def _callbacks(self) -> dict[str, Callback[..., Any]]:
+        return {}
+
+    @cached_property
+    def _services(self) -> weakref.WeakSet[Service]:
+        return weakref.WeakSet()
+
+    @cached_property
+    def _turn(self) -> threading.Lock:
+        """Held by a direct call while it runs, and by a launch while it starts."""
+        return threading.Lock()
+
+    def _serve(self, channel: _native.Channel) -> Service:
+        self._services.add(service := Service(self, channel))
+        return service
+
+    def _prepare(self, service: Service, launch: int, callbacks: Iterable[Callback[..., Any]]) -> None:
+        with self._turn:
+            service.prepare(launch, callbacks)
+
+    def _call(self, callback: Callback[..., Any], args: tuple[object, ...]) -> Any:
+        request = encode_arguments(f"callback '{callback.name}'", callback.signature, args, is_call=True)
+        with self._taking_turn():
+            reply = callback._handler.call(request)
+        if not isinstance(reply, bytes):
+            raise callback._failure(*reply)
+        return decode_reply(callback.signature, args, reply)
+
+    @contextmanager
+    def _taking_turn(self) -> Iterator[None]:
+        outer = callback_context.device
+        if outer is self:
+            yield
+            return
+        if outer is not None and (self._turn.locked() or not self._is_idle()):
+            raise Error(
+                f"a callback cannot wait for {self!r}, which is busy; call the plain function instead"
+            )
+        with self._turn:
+            while not self._is_idle():
+                time.sleep(0.0005)
+            callback_context.device = self
+            try:
+                yield
+            finally:
+                callback_context.device = outer
+
+    def _is_idle(self) -> bool:
+        return all(service.is_idle() for service in self._services)
+
+    def _choose_name(self, function: object, name: str | None) -> str:
+        if not callable(function):
+            raise UsageError(f"a callback must be a function, not {function!r}; to name one, use name=")
+        name = getattr(function, "__name__", None) if name is None else name
+        if not isinstance(name, str) or not name:
+            raise UsageError(f"the callback {function!r} needs a name; give it one with name=")
+        number = function_id(name)
+        twin = next(
+            (c for c in self._callbacks.values() if c._function_id == number and c.name != name), None
+        )
+        if twin or number == 0:
+            reason = f"the same function id as '{twin.name}'" if twin else "the reserved function id 0"
+            raise UsageError(f"the name '{name}' hashes to {reason}; choose another with name=")
+        return name
+
+    def _build(
+        self,
+        name: str,
+        function: Any,
+        scope: Mapping[str, object],
+        jit: bool,
+        library: c_functions.Library | None,
+        status: bool,
+    ) -> Callback[..., Any]:
+        is_c = c_functions.is_c_function(function)
+        if is_c + jit + (library is not None) > 1 or (status and library is None):
+            raise UsageError(
+                f"callback '{name}': jit=True is for a Python function, library= for the stub of a C function, "
+                "and status=True needs library="
+            )
+        if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
+            raise UsageError(f"callback '{name}' must return its result; it cannot be async or a generator")
+        signature = c_functions.signature_of_c_function(function) if is_c else signature_of(function, scope)
+        codes = [t.code for t in signature.parameters], [t.code for t in signature.results]
+
+        if jit:
+            code = _compile_with_numba(name, function, signature)
+            handler = _native.compiled_handler(*codes, code.address, _native.Convention.WIDE)
+            return Callback(name, signature, self, function, handler, code)
+        if library is None and not is_c:
+            handler = _native.python_handler(*codes, function, signature.returns_tuple)
+            return Callback(name, signature, self, function, handler)
+
+        code = function if library is None else c_functions.find_function(library, function.__name__)
+        convention = _native.Convention.STATUS if status else _native.Convention.PLAIN
+        handler = _native.compiled_handler(*codes, c_functions.address_of(code), convention)
+        plain = function if is_c else wraps(function)(lambda *args: self._call(callback, args))
+        callback: Callback[..., Any] = Callback(name, signature, self, plain, handler, code)
+        return callback
+
+
+def _compile_with_numba(name: str, function: Callable[..., Any], signature: Signature) -> Any:
+    try:
+        from qpulink.devices.jit import compile_callback
+    except ImportError as error:
+        raise DeviceUnavailable(f"jit=True needs Numba; install qpulink's 'jit' extra ({error})") from None
+    return compile_callback(name, function, signature)

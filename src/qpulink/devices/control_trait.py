@@ -1,0 +1,66 @@
+"""The trait of a device that runs kernels."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qpulink.devices.callback import Callback
+from qpulink.devices.callback_trait import CallbackTrait
+from qpulink.devices.device import Trait
+from qpulink.errors import Location
+from qpulink.program.compiled import Program
+from qpulink.result import Result
+from qpulink.wire.signature import Signature
+
+
+@dataclass(frozen=True, kw_only=True)
+class Job:
+    """One launch, as the runtime asks it of a controller."""
+
+    program: Any  # what `upload_program` returned
+    signature: Signature
+    arguments: bytes  # in the aligned layout
+    shots: int
+    seed: int
+    callbacks: Sequence[Callback[..., Any]]  # one for each entry of the program's call table
+    locations: Sequence[Location | None]  # the source of each instruction
+
+
+class Launch(ABC):
+    """A job that has started."""
+
+    @abstractmethod
+    def wait(self, timeout: float | None) -> Result | None:
+        """Gives the result once every call has finished, or `None` if `timeout` seconds pass first."""
+
+    @abstractmethod
+    def cancel(self) -> None:
+        """Stops the job. It is called whenever `wait` has given no result, even if `wait` raised."""
+
+    def status(self) -> str | None:
+        """What the job is waiting for, if that is known, for the message of a `Timeout`."""
+        return None
+
+
+class QuantumControlTrait(Trait):
+    """Runs programs. `target`, `upload_program` and `trigger` are hooks that have no default."""
+
+    @property
+    @abstractmethod
+    def target(self) -> str:
+        """Names the compiler's back end for this controller."""
+
+    @abstractmethod
+    def upload_program(self, program: Program) -> Any:
+        """Verifies and stores a program, and returns whatever identifies it in a `Job`."""
+
+    @abstractmethod
+    def trigger(self, job: Job) -> Launch:
+        """Starts a job. The runtime starts one at a time."""
+
+    def unload_program(self, program: Any) -> None:
+        """A hook that runs some time after the last handle of an uploaded program is dropped."""
+
+    def route_to(self, device: CallbackTrait) -> None:
+        """A hook that runs for each callback device, once all of the runtime's devices are open."""

@@ -1,0 +1,71 @@
+"""The thread on which a callback device answers one controller."""
+
+import threading
+import time
+from collections.abc import Iterable
+from typing import Any
+
+from qpulink import _native
+from qpulink.devices.callback import Callback
+from qpulink.devices.device import callback_context
+
+_GRACE = 0.25  # seconds that a callback has to finish by itself, and again once it is interrupted
+
+
+class CallbackInterrupted(BaseException):
+    """Raised in a Python callback that is still running a while after its launch was cancelled."""
+
+
+class Service:
+    def __init__(self, device: object, channel: _native.Channel) -> None:
+        self._dispatcher = _native.Dispatcher(channel)
+        self._callbacks: dict[int, Callback[..., Any]] = {}
+        self._retired: list[object] = []  # callbacks whose machine code a cancelled launch may be running
+        self._thread = threading.Thread(
+            target=self._serve, args=(device,), name="qpulink callbacks", daemon=True
+        )
+        self._thread.start()
+
+    def prepare(self, launch: int, callbacks: Iterable[Callback[..., Any]]) -> None:
+        self._retired = [] if self._dispatcher.running() is None else [*self._retired, self._callbacks]
+        self._callbacks = {callback._function_id: callback for callback in callbacks}
+        self._dispatcher.prepare(launch, [(key, each._handler) for key, each in self._callbacks.items()])
+
+    def abandon(self, launch: int) -> None:
+        """Skips the launch's remaining calls."""
+        self._dispatcher.abandon(launch)
+
+    def settle(self) -> None:
+        """Waits a little for an abandoned callback, and interrupts one that does not end."""
+        if not self._becomes_idle():
+            self._dispatcher.raise_in_callback(CallbackInterrupted)
+            self._becomes_idle()
+        self.take_exception()
+
+    def is_idle(self) -> bool:
+        return self._dispatcher.is_idle() or not self._thread.is_alive()
+
+    def running(self) -> Callback[..., Any] | None:
+        return self._callbacks.get(self._dispatcher.running() or 0)
+
+    def take_exception(self) -> BaseException | None:
+        return self._dispatcher.take_exception()
+
+    def stop(self) -> None:
+        self._dispatcher.stop()
+        if self._thread is threading.current_thread():  # the garbage collector ran inside a callback
+            return
+        self._thread.join(_GRACE)
+        if self._thread.is_alive():
+            self._dispatcher.raise_in_callback(CallbackInterrupted)
+            self._thread.join(_GRACE)
+
+    def _serve(self, device: object) -> None:
+        callback_context.device = device
+        self._dispatcher.serve()
+
+    def _becomes_idle(self) -> bool:
+        deadline = time.monotonic() + _GRACE
+        while not self.is_idle() and time.monotonic() < deadline:
+            time.sleep(0.001)
+        return self.is_idle()

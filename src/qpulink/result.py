@@ -1,0 +1,76 @@
+"""What a launch gives back."""
+
+from collections import Counter
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+@dataclass(frozen=True, slots=True)
+class Latency:
+    """The round trips of one callback, in real time as the controller measured them.
+
+    The percentiles are rounded up by less than 1%. A call with no result is timed until the controller
+    finds its acknowledgement.
+    """
+
+    count: int
+    p50_ns: int
+    p99_ns: int
+    p999_ns: int
+    max_ns: int
+
+
+@dataclass(frozen=True, eq=False)
+class Result:
+    """The shots of one launch.
+
+    `values` has a row for each shot: shape `(shots,)` for a scalar, `(shots, n)` for a list, a structured
+    array with fields `f0`, `f1`, ... for a tuple, and an object array where lists differ in length. For a
+    kernel that returns nothing it holds the measured bits, and `is_record` is true.
+    """
+
+    values: NDArray[Any]
+    latency: Mapping[str, Latency] = field(default_factory=dict, kw_only=True)
+    duration_ns: int = field(default=0, kw_only=True)  # of all the shots together, on the PPU's timeline
+    seed: int | None = field(default=None, kw_only=True)  # repeats this launch
+    is_record: bool = field(default=False, kw_only=True)
+
+    @property
+    def shots(self) -> int:
+        return len(self.values)
+
+    def counts(self) -> dict[Any, int]:
+        """How many shots gave each value, in order of value.
+
+        Lists become tuples. Measured bits become a string with the first measurement on the left.
+        """
+        counts: Counter[Any] = Counter()
+        for value, count in _distinct(self.values):
+            counts[_bit_string(value) if self.is_record else _hashable(value)] += count
+        return dict(sorted(counts.items()))
+
+
+def _distinct(values: NDArray[Any]) -> list[tuple[Any, int]]:
+    if values.dtype.hasobject:
+        return [(value, 1) for value in values]
+    if values.nbytes == 0:
+        return [(value, len(values)) for value in values[:1]]
+    # Rows are compared as bytes, so that NaNs are counted together.
+    width = values.nbytes // len(values)
+    rows = np.frombuffer(values.tobytes(), f"u{width}" if width in (1, 2, 4, 8) else f"V{width}")
+    _, first, counts = np.unique(rows, return_index=True, return_counts=True)
+    return list(zip(values[first], counts.tolist(), strict=True))
+
+
+def _bit_string(bits: NDArray[np.bool_]) -> str:
+    return (bits.astype(np.uint8) + ord("0")).tobytes().decode()
+
+
+def _hashable(value: Any) -> Any:
+    if isinstance(value, np.void):
+        return tuple(_hashable(value[name]) for name in value.dtype.names or ())
+    return tuple(value.tolist()) if isinstance(value, np.ndarray) else value.item()

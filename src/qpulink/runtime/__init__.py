@@ -1,0 +1,1 @@
+"""Joins devices into a system, and loads and launches kernels on it."""

@@ -1,0 +1,24 @@
+"""A kernel that is loaded and ready to launch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from qpulink.program.compiled import CompiledKernel
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class KernelHandle:
+    """What `load_kernel` returns. The controller drops the program some time after the handle goes."""
+
+    _compiled: CompiledKernel
+    _programs: Mapping[Any, Any]  # for each controller, what its `upload_program` returned
+    _callback_devices: Sequence[Any]  # for each call
+    _runtime_token: object
+
+    @property
+    def name(self) -> str:
+        return self._compiled.name
+
+    def __repr__(self) -> str:
+        return f"<KernelHandle {self.name}{self._compiled.signature}>"

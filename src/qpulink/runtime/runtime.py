@@ -1,0 +1,314 @@
+"""A set of devices that work together. It knows them only through their traits."""
+
+import atexit
+import contextlib
+import math
+import numbers
+import os
+import random
+import threading
+import time
+import weakref
+from collections import deque
+from collections.abc import Sequence
+from typing import Any, Self, SupportsIndex, cast
+
+from qpulink.compiler import compile_kernel
+from qpulink.devices.callback_trait import CallbackTrait
+from qpulink.devices.checks import whole_number
+from qpulink.devices.control_trait import Job, QuantumControlTrait
+from qpulink.devices.cpu import CPU
+from qpulink.devices.device import Device, refuse_inside_callback
+from qpulink.devices.marshalling_trait import MarshallingTrait, check_live
+from qpulink.devices.memory import DevicePtr
+from qpulink.devices.ppu import PPU
+from qpulink.errors import CompileError, Error, LinkError, PointerError, Timeout, UsageError
+from qpulink.kernels import Kernel
+from qpulink.result import Result
+from qpulink.runtime import arguments
+from qpulink.runtime.binding import bind_calls, find_callback, rebind_calls
+from qpulink.runtime.handle import KernelHandle
+
+_SEEDS = random.SystemRandom()  # unaffected by the program's own seeding
+_CLAIMING = threading.Lock()
+_OPEN: set["Runtime"] = set()
+
+
+class Runtime:
+    """Connects devices, by default a PPU and a CPU. As a context manager, it shuts down at the end."""
+
+    def __init__(self, *devices: Device) -> None:
+        self.devices: tuple[Any, ...] = devices or (PPU(), CPU())
+        self._token = object()  # stands for this runtime in handles, without keeping it alive
+        self._launching = threading.Lock()
+        self._loaded: weakref.WeakKeyDictionary[Any, KernelHandle] = weakref.WeakKeyDictionary()
+        self._dropped: deque[Any] = deque()  # programs whose handles are gone
+        self._closing = contextlib.ExitStack()
+        try:
+            self._open_devices()
+        except BaseException:
+            self._closing.close()
+            raise
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.shutdown()
+
+    def __repr__(self) -> str:
+        names = ", ".join(type(device).__name__ for device in self.devices)
+        return f"<Runtime of {names}{'' if self._is_open else ', shut down'}>"
+
+    def shutdown(self) -> None:
+        """Frees all memory and closes the devices, which can then serve another runtime. Idempotent."""
+        if self._is_open:
+            refuse_inside_callback("shutdown")
+            _OPEN.discard(self)
+            self._loaded.clear()
+            self._closing.close()
+
+    def malloc(self, size: SupportsIndex, device: Device | int | None = None) -> DevicePtr:
+        """Zeroed memory on a device, given as an object or an id; by default the first PPU."""
+        self._check_open()
+        chosen = self._controller() if device is None else self._device(device)
+        if not isinstance(chosen, MarshallingTrait):
+            raise UsageError(f"{chosen!r} has no memory, since it lacks MarshallingTrait")
+        return chosen.malloc(size)
+
+    def free(self, *ptrs: DevicePtr) -> None:
+        """Frees all of the pointers, or none if one of them is bad."""
+        owners = [self._owner(ptr) for ptr in ptrs]
+        groups = [(d, tuple(p for p in ptrs if p.device is d)) for d in self.devices if d in owners]
+        for device, group in groups:
+            device._check_freeable(group)
+        for device, group in groups:
+            device.free(*group)
+
+    def memcpy_to_qpu(self, ptr: DevicePtr, src: object) -> None:
+        """Fills `ptr` from a buffer, a NumPy array or scalar, or another pointer, of the same size."""
+        if isinstance(src, DevicePtr):
+            self._owner(src)
+        self._owner(ptr).send(ptr, src)
+
+    def memcpy_from_qpu(self, dest: object, ptr: DevicePtr) -> None:
+        """Copies `ptr` into a writable buffer or array, or another pointer, of the same size."""
+        if isinstance(dest, DevicePtr):
+            self._owner(dest)
+        self._owner(ptr).recv(dest, ptr)
+
+    def load_kernel(self, code: object, name: str | None = None, *, optimize: bool = True) -> KernelHandle:
+        """Compiles a `@kernel`, Quake text or a path, binds its calls, and uploads it to the first PPU.
+
+        `name` picks one kernel out of several in a text. `optimize=False` keeps every gate.
+        """
+        self._check_open()
+        refuse_inside_callback("load_kernel")
+        controller = self._controller()
+        compiled = compile_kernel(
+            code,
+            name,
+            optimize=optimize,
+            target=controller.target,
+            lookup=lambda callback, device: find_callback(self.devices, callback, device).signature,
+        )
+        callbacks = bind_calls(self.devices, compiled.calls)
+        with contextlib.suppress(IndexError):
+            while True:
+                controller.unload_program(self._dropped.popleft())
+        program = controller.upload_program(compiled.program)
+        handle = KernelHandle(
+            compiled, {controller: program}, [each.device for each in callbacks], self._token
+        )
+        # A finalizer can run in the middle of anything, so it only leaves a note.
+        weakref.finalize(handle, self._dropped.append, program)
+        return handle
+
+    def launch_kernel(
+        self,
+        handle: KernelHandle,
+        result: DevicePtr | None = None,
+        args: Sequence[object] = (),
+        *,
+        shots: SupportsIndex = 1,
+        seed: SupportsIndex | None = None,
+        timeout: float | None = None,
+    ) -> Result:
+        """Runs a loaded kernel, and returns once all its shots and calls have finished.
+
+        `args` are plain values or pointers on a PPU. `result` receives `Result.values.tobytes()`. After
+        `timeout` seconds the launch is cancelled, and raises `Timeout`.
+        """
+        self._check_handle(handle)
+        compiled = handle._compiled
+        callbacks = rebind_calls(compiled.calls, handle._callback_devices)
+        if change := compiled.changed_capture():
+            raise CompileError(
+                f"kernel '{handle.name}' is out of date: {change}",
+                hint="A kernel is compiled with the values that it captures. Load it again, or pass the value "
+                "as an argument.",
+            )
+        if not isinstance(args, list | tuple):
+            raise UsageError(f"args must be a list or a tuple with one item for each parameter; got {args!r}")
+        for ptr in [arg for arg in args if isinstance(arg, DevicePtr)] + ([] if result is None else [result]):
+            if not isinstance(self._owner(ptr), QuantumControlTrait):
+                raise PointerError(f"a launch takes pointers on a PPU, and this one is on {ptr.device!r}")
+        controller = self._controller()
+        job = Job(
+            program=handle._programs[controller],
+            signature=compiled.signature,
+            arguments=arguments.encode(compiled, args),
+            shots=whole_number("shots", shots, least=1, bits=63),
+            seed=_SEEDS.getrandbits(63) if seed is None else whole_number("seed", seed, least=0, bits=64),
+            callbacks=callbacks,
+            locations=compiled.locations,
+        )
+        if result is not None:
+            arguments.check_result_size(compiled, result, job.shots)
+        outcome = self._execute(controller, job, handle.name, _seconds(timeout))
+        if result is not None:
+            arguments.store_result(compiled, result, outcome)
+        return outcome
+
+    def run(
+        self,
+        code_or_handle: object,
+        *args: object,
+        shots: SupportsIndex = 1,
+        seed: SupportsIndex | None = None,
+        timeout: float | None = None,
+    ) -> Result:
+        """Loads a kernel if it needs to, and launches it. A `@kernel` is compiled again only if it must be."""
+        if isinstance(code_or_handle, KernelHandle):
+            handle = code_or_handle
+        elif isinstance(code_or_handle, Kernel):
+            cached = self._loaded.get(code_or_handle)
+            if cached is None or cached._compiled.changed_capture():
+                cached = self._loaded[code_or_handle] = self.load_kernel(code_or_handle)
+            handle = cached
+        else:
+            handle = self.load_kernel(code_or_handle)
+        return self.launch_kernel(handle, None, args, shots=shots, seed=seed, timeout=timeout)
+
+    @property
+    def _is_open(self) -> bool:
+        return self in _OPEN
+
+    def _open_devices(self) -> None:
+        with _CLAIMING:
+            check_devices(self.devices)
+            for position, device in enumerate(self.devices):
+                device._runtime, device.id = self, position
+                self._closing.callback(_disown, device)
+        # Devices close in the reverse order, so controllers stop calling before anything else goes.
+        for device in sorted(self.devices, key=lambda each: isinstance(each, QuantumControlTrait)):
+            device.open()
+            self._closing.callback(device.close)
+            if isinstance(device, MarshallingTrait):
+                self._closing.callback(device._release_all)
+        if any(isinstance(device, QuantumControlTrait) for device in self.devices):
+            for device in self.devices:
+                if isinstance(device, CallbackTrait):
+                    self._controller().route_to(device)
+        _OPEN.add(self)
+
+    def _execute(self, controller: QuantumControlTrait, job: Job, name: str, timeout: float) -> Result:
+        deadline = time.monotonic() + timeout
+        late = f"kernel '{name}' did not finish within {timeout:g} s"
+        while self._launching.locked():  # polled, so that no interrupt can come between acquire and try
+            if time.monotonic() > deadline:
+                raise Timeout(f"{late}: another thread's launch had the controller")
+            time.sleep(0.0005)
+        with self._launching:
+            launch = controller.trigger(job)
+            try:
+                result = launch.wait(None if math.isinf(timeout) else max(deadline - time.monotonic(), 0))
+                if result is None:
+                    status = launch.status()
+                    raise Timeout(f"{late}, and was cancelled{f'; {status}' if status else ''}")
+            except BaseException:
+                launch.cancel()
+                raise
+        if result.shots != job.shots:
+            raise LinkError(
+                f"{controller!r} returned {result.shots} of the {job.shots} shots of kernel '{name}'"
+            )
+        return result
+
+    def _controller(self) -> QuantumControlTrait:
+        for device in self.devices:
+            if isinstance(device, QuantumControlTrait):
+                return device
+        raise UsageError("this runtime has no controller; pass a ql.PPU() to initialize")
+
+    def _device(self, wanted: object) -> object:
+        for device in self.devices:
+            if device is wanted or (isinstance(wanted, numbers.Integral) and device.id == wanted):
+                return device
+        raise UsageError(f"{wanted!r} is not a device of this runtime, which has {list(self.devices)}")
+
+    def _owner(self, ptr: DevicePtr) -> MarshallingTrait:
+        device = check_live(ptr).device
+        self._check_open()
+        if device._runtime is not self:
+            raise PointerError(
+                f"the pointer belongs to another runtime: it is on {device!r}, which is not in this one"
+            )
+        return cast(MarshallingTrait, device)
+
+    def _check_handle(self, handle: object) -> None:
+        self._check_open()
+        refuse_inside_callback("a launch")
+        if not isinstance(handle, KernelHandle):
+            raise UsageError(f"launch_kernel takes what load_kernel returns, not {handle!r}; or use run")
+        if handle._runtime_token is not self._token:
+            raise UsageError(f"kernel '{handle.name}' was loaded in another runtime; load it in this one")
+
+    def _check_open(self) -> None:
+        if not self._is_open:
+            raise Error("this runtime has been shut down; call initialize to start another")
+
+
+def check_devices(devices: Sequence[object], besides: Runtime | None = None) -> None:
+    """Raises unless the devices are free, or serve the runtime `besides`."""
+    for position, device in enumerate(devices):
+        if not isinstance(device, Device):
+            remedy = (
+                f"; did you mean {device.__name__}()?" if isinstance(device, type) else ", such as ql.PPU()"
+            )
+            raise UsageError(f"{device!r} is not a device{remedy}")
+        if any(device is earlier for earlier in devices[:position]):
+            raise UsageError(f"{device!r} was given twice")
+        if device._runtime not in (None, besides):
+            raise UsageError(
+                f"{device!r} already serves a runtime; shut that one down, or make another device"
+            )
+
+
+def _disown(device: Device) -> None:
+    device._runtime = device.id = None
+
+
+def _seconds(timeout: object) -> float:
+    if timeout is None:
+        return math.inf
+    if not isinstance(timeout, numbers.Real) or not float(timeout) > 0:
+        raise UsageError(f"timeout must be a positive number of seconds, or None; got {timeout!r}")
+    return float(timeout)
+
+
+@atexit.register
+def _shut_all_down() -> None:
+    for runtime in list(_OPEN):
+        runtime.shutdown()
+
+
+def _leave_to_parent() -> None:
+    """A forked child has none of the threads, and must not close its parent's devices."""
+    for runtime in _OPEN:
+        for device in runtime.devices:
+            _disown(device)
+    _OPEN.clear()
+
+
+os.register_at_fork(after_in_child=_leave_to_parent)
