@@ -24,3 +24,6 @@ class Unit:
     signature: Signature
     defaults: tuple[object, ...] = ()
     changed_capture: Callable[[], str | None] = lambda: None
+
+    def functions(self) -> dict[str, FuncOp]:
+        return {op.sym_name.data: op for op in self.module.ops if isinstance(op, FuncOp)}

@@ -33,6 +33,7 @@ from xdsl.irdl import (
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator, Pure
+from xdsl.utils.exceptions import VerifyException
 
 from qpulink.wire.signature import Signature
 from qpulink.wire.types import Scalar, Shape, Type
@@ -282,6 +283,12 @@ class InsertValueOp(IRDLOperation):
             result_types=[container.type],
             properties={"position": DenseArrayBase.from_list(i64, [position])},
         )
+
+    def verify_(self) -> None:
+        struct = self.result.type
+        fields: dict[object, Attribute] = {(index,): field for index, field in enumerate(struct.fields)}
+        if self.container.type != struct or fields.get(self.position.get_values()) != self.value.type:
+            raise VerifyException("the struct has no field of the value's type at that position")
 
 
 @irdl_op_definition

@@ -9,8 +9,9 @@ from typing import ClassVar
 from xdsl.dialects.builtin import (
     I1,
     I64,
-    AnyFloat,
     DenseArrayBase,
+    Float32Type,
+    Float64Type,
     IntAttr,
     IntegerAttr,
     IntegerType,
@@ -24,6 +25,7 @@ from xdsl.ir import Attribute, Dialect, ParametrizedAttribute, SSAValue, TypeAtt
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
+    base,
     irdl_attr_definition,
     irdl_op_definition,
     operand_def,
@@ -82,8 +84,9 @@ class VeqType(ParametrizedAttribute, TypeAttribute):
 
 
 ref, veq, wire = RefType(), VeqType(), WireType()
-_References = RefType | VeqType
-_Qubits = RefType | VeqType | WireType
+_REFERENCES = base(RefType) | base(VeqType)
+_QUBITS = _REFERENCES | base(WireType)
+_MEASURED = base(MeasureHandleType) | base(MeasureType) | base(SequenceType)
 
 
 def wires_of(values: Sequence[SSAValue]) -> list[SSAValue]:
@@ -107,7 +110,7 @@ class AllocaOp(IRDLOperation):
     name = "quake.alloca"
 
     size = opt_operand_def(IntegerType)
-    result = result_def(_References)
+    result = result_def(_REFERENCES)
 
     def __init__(self, type_: Attribute, size: SSAValue | None = None) -> None:
         super().__init__(operands=[size], result_types=[type_])
@@ -121,7 +124,7 @@ class AllocaOp(IRDLOperation):
 class DeallocOp(IRDLOperation):
     name = "quake.dealloc"
 
-    qubits = operand_def(_References)
+    qubits = operand_def(_REFERENCES)
 
     def __init__(self, qubits: SSAValue) -> None:
         super().__init__(operands=[qubits])
@@ -191,7 +194,7 @@ class RelaxSizeOp(IRDLOperation):
 class ConcatOp(IRDLOperation):
     name = "quake.concat"
 
-    parts = var_operand_def(_References)
+    parts = var_operand_def(_REFERENCES)
     result = result_def(VeqType)
 
     traits = traits_def(Pure())
@@ -228,9 +231,9 @@ class GateOp(ControlledOp):
     ANGLES: ClassVar[int] = 0
     TARGETS: ClassVar[int] = 1
 
-    angles = var_operand_def(AnyFloat)
-    controls = var_operand_def(_Qubits)
-    targets = var_operand_def(_Qubits)
+    angles = var_operand_def(base(Float32Type) | base(Float64Type))
+    controls = var_operand_def(_QUBITS)
+    targets = var_operand_def(_QUBITS)
     wires = var_result_def(WireType)
 
     def __init__(
@@ -282,7 +285,7 @@ class ApplyOp(ControlledOp):
     name = "quake.apply"
 
     indirect_callee = opt_operand_def()
-    controls = var_operand_def(_References)
+    controls = var_operand_def(_REFERENCES)
     arguments = var_operand_def()
     outputs = var_result_def()
     callee = opt_prop_def(SymbolRefAttr)
@@ -313,8 +316,8 @@ class MeasureOp(_Threaded):
     CUDA-Q leaves a qubit in the Z basis after `mx` or `my`. A `projective` one is rotated back.
     """
 
-    targets = var_operand_def(_Qubits)
-    result = result_def(MeasureHandleType | MeasureType | SequenceType)
+    targets = var_operand_def(_QUBITS)
+    result = result_def(_MEASURED)
     wires = var_result_def(WireType)
     register_name = opt_prop_def(StringAttr, prop_name="registerName")
     projective = opt_prop_def(UnitAttr)
@@ -361,8 +364,8 @@ class DiscriminateOp(IRDLOperation):
 
     name = "quake.discriminate"
 
-    measurement = operand_def(MeasureHandleType | MeasureType | SequenceType)
-    result = result_def(IntegerType | SequenceType)
+    measurement = operand_def(_MEASURED)
+    result = result_def(base(IntegerType) | base(SequenceType))
 
     traits = traits_def(Pure())
 
@@ -379,7 +382,7 @@ class DiscriminateOp(IRDLOperation):
 class ResetOp(_Threaded):
     name = "quake.reset"
 
-    qubits = operand_def(_Qubits)
+    qubits = operand_def(_QUBITS)
     wires = var_result_def(WireType)
 
     def __init__(self, qubits: SSAValue) -> None:
@@ -393,7 +396,7 @@ class DelayOp(IRDLOperation):
     name = "quake.delay"
 
     duration_ns = operand_def(i64)
-    qubits = var_operand_def(_References)
+    qubits = var_operand_def(_REFERENCES)
 
     def __init__(self, duration_ns: SSAValue, qubits: Sequence[SSAValue] = ()) -> None:
         super().__init__(operands=[duration_ns, qubits])
@@ -405,7 +408,7 @@ class BarrierOp(IRDLOperation):
 
     name = "quake.barrier"
 
-    qubits = var_operand_def(_References)
+    qubits = var_operand_def(_REFERENCES)
 
     def __init__(self, qubits: Sequence[SSAValue] = ()) -> None:
         super().__init__(operands=[qubits])

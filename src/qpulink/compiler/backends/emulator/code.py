@@ -1,13 +1,14 @@
 """Machine code while it can still be rewritten: a list of instructions and the labels between them."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias, cast
+from typing import TypeAlias, TypeVar, cast
 
 from qpulink import _native
 from qpulink.errors import Location
 from qpulink.program.assembler import Label, Operand, Register
 
+_Node = TypeVar("_Node")
 _KINDS = {name: kinds for name, kinds, _ in _native.OPCODES}
 
 
@@ -19,9 +20,13 @@ class Instruction:
     location: Location | None = None
 
     @property
-    def target(self) -> Label | None:
-        """Where it may jump."""
-        return cast(Label, self.operands[0]) if _KINDS[self.opcode][0] == "j" else None
+    def jumps(self) -> bool:
+        return _KINDS[self.opcode][0] == "j"
+
+    @property
+    def label(self) -> Label:
+        """Where a jump leads."""
+        return cast(Label, self.operands[0])
 
     @property
     def falls_through(self) -> bool:
@@ -42,3 +47,32 @@ class Instruction:
 
 
 Code: TypeAlias = list[Instruction | Label]
+
+
+def positions_of(code: Code) -> dict[Label, int]:
+    return {item: position for position, item in enumerate(code) if isinstance(item, Label)}
+
+
+def successors(code: Code) -> list[list[int]]:
+    """For each position, those that may run next."""
+    positions = positions_of(code)
+    edges = []
+    for position, item in enumerate(code):
+        falls_through = isinstance(item, Label) or item.falls_through
+        following = [position + 1] if falls_through and position + 1 < len(code) else []
+        if isinstance(item, Instruction) and item.jumps:
+            following.append(positions[item.label])
+        edges.append(following)
+    return edges
+
+
+def closure(starts: Iterable[_Node], neighbours: Callable[[_Node], Iterable[_Node]]) -> set[_Node]:
+    """Every node of a graph that can be reached from `starts`, those included."""
+    reached = set(starts)
+    waiting = list(reached)
+    while waiting:
+        for node in neighbours(waiting.pop()):
+            if node not in reached:
+                reached.add(node)
+                waiting.append(node)
+    return reached

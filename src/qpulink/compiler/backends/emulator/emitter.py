@@ -1,8 +1,10 @@
 """What a lowering works with, and the registry of lowerings."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
+from xdsl.dialects.func import FuncOp
 from xdsl.ir import Operation, SSAValue
 
 from qpulink.compiler.backends.emulator.code import Code, Instruction
@@ -30,7 +32,8 @@ def lowers(*op_types: type[Operation]) -> Callable[[_Lowering], _Lowering]:
 class Emitter:
     """Collects instructions, each attributed to the operation being lowered."""
 
-    def __init__(self, assembler: Assembler) -> None:
+    def __init__(self, assembler: Assembler, functions: Mapping[str, FuncOp]) -> None:
+        self.functions = functions
         self.code: Code = []
         self.location: Location | None = None
         self._assembler = assembler
@@ -38,6 +41,8 @@ class Emitter:
 
     def __getitem__(self, value: SSAValue) -> Register:
         """The register that holds `value`. Its `word` is set if it is a constant. Never write to it."""
+        if value not in self._registers:
+            raise self.error("a value is used before it is defined")
         return self._registers[value]
 
     def group(self, values: Iterable[SSAValue]) -> list[Register]:
@@ -67,16 +72,28 @@ class Emitter:
         self.emit(opcode, result, *operands, mode=mode)
         return result
 
+    def require(self, condition: Register, message: str) -> None:
+        """Traps unless the condition holds."""
+        holds = Label()
+        self.emit("jump_if", holds, condition)
+        self.emit("trap", message)
+        self.place(holds)
+
     def place(self, label: Label) -> None:
         self.code.append(label)
 
     def error(self, message: str, hint: str | None = None) -> CompileError:
         return CompileError(message, self.location, hint)
 
-    def lower(self, op: Operation) -> None:
+    @contextmanager
+    def at(self, op: Operation) -> Iterator[None]:
         outer = self.location
         self.location = location_of(op) or outer
-        if type(op) not in _LOWERINGS:
-            raise self.error(f"the operation '{op.name}' is not supported")
-        _LOWERINGS[type(op)](self, op)
+        yield
         self.location = outer
+
+    def lower(self, op: Operation) -> None:
+        with self.at(op):
+            if type(op) not in _LOWERINGS:
+                raise self.error(f"the operation '{op.name}' is not supported")
+            _LOWERINGS[type(op)](self, op)

@@ -1,0 +1,119 @@
+"""Removes the jumps that lowering leaves behind, and moves a loop's test to its end."""
+
+from dataclasses import replace
+from itertools import pairwise, takewhile
+from typing import TypeGuard
+
+from qpulink.compiler.backends.emulator.code import Code, Instruction, closure, positions_of, successors
+from qpulink.program.assembler import Label
+
+_OPPOSITE = {"jump_if": "jump_unless", "jump_unless": "jump_if"}
+_LONGEST_COPIED_TEST = 6
+
+
+def simplify_jumps(code: Code) -> Code:
+    code = _reachable(_threaded(_decided(code)))
+    return _without_idle_labels(_falling_through(_without_idle_labels(code)))
+
+
+def rotate_loops(code: Code) -> Code:
+    """Replaces the jump back to a loop's test with a copy of the test, which saves a jump each time round."""
+    positions = positions_of(code)
+    bodies: dict[int, Label] = {}  # by the position of the branch that they follow
+    copies: dict[int, Code] = {}
+    for position, item in enumerate(code):
+        if isinstance(item, Label) or item.opcode != "jump" or positions[item.label] > position:
+            continue
+        start = positions[item.label] + 1
+        test = list(takewhile(_is_straight, code[start : start + _LONGEST_COPIED_TEST]))
+        leave = code[start + len(test)]
+        if isinstance(leave, Instruction) and leave.opcode in _OPPOSITE:
+            body = bodies.setdefault(start + len(test), Label())
+            copies[position] = [*test, _inverted(leave, body), replace(item, operands=(leave.label,))]
+    rotated: Code = []
+    for position, item in enumerate(code):
+        rotated += copies.get(position, [item])
+        if position in bodies:
+            rotated.append(bodies[position])
+    return rotated
+
+
+def _is_straight(item: Instruction | Label) -> bool:
+    return isinstance(item, Instruction) and item.falls_through and not item.jumps
+
+
+def _inverted(branch: Instruction, target: Label) -> Instruction:
+    return replace(branch, opcode=_OPPOSITE[branch.opcode], operands=(target, branch.operands[1]))
+
+
+def _decided(code: Code) -> Code:
+    """Resolves the branches on constants."""
+    result: Code = []
+    for item in code:
+        if (
+            isinstance(item, Label)
+            or item.opcode not in _OPPOSITE
+            or (word := next(item.reads()).word) is None
+        ):
+            result.append(item)
+        elif bool(word) == (item.opcode == "jump_if"):
+            result.append(replace(item, opcode="jump", operands=(item.label,)))
+    return result
+
+
+def _threaded(code: Code) -> Code:
+    """Points each jump past the labels and jumps that it would land on."""
+    leads_to: dict[Label, Label] = {}
+    for item, following in pairwise(code):
+        if isinstance(item, Label) and isinstance(following, Label):
+            leads_to[item] = following
+        elif isinstance(item, Label) and isinstance(following, Instruction) and following.opcode == "jump":
+            leads_to[item] = following.label
+
+    def final(label: Label) -> Label:
+        passed = []
+        while label in leads_to:  # taking each link out ends the walk even in an empty endless loop
+            passed.append(label)
+            label = leads_to.pop(label)
+        leads_to.update((earlier, label) for earlier in passed if earlier is not label)
+        return label
+
+    return [
+        replace(item, operands=(final(item.label), *item.operands[1:]))
+        if isinstance(item, Instruction) and item.jumps
+        else item
+        for item in code
+    ]
+
+
+def _reachable(code: Code) -> Code:
+    edges = successors(code)
+    reached = closure([0], edges.__getitem__)
+    return [item for position, item in enumerate(code) if position in reached]
+
+
+def _falling_through(code: Code) -> Code:
+    """Drops a jump to the next instruction, and turns a branch over a jump into the opposite branch."""
+    result: Code = []
+    for item in code:
+        while (
+            isinstance(item, Label) and result and isinstance(last := result[-1], Instruction) and last.jumps
+        ):
+            before = result[-2] if len(result) > 1 else None
+            if last.label is item:
+                result.pop()
+            elif last.opcode == "jump" and _branches_to(before, item):
+                result[-2:] = [_inverted(before, last.label)]
+            else:
+                break
+        result.append(item)
+    return result
+
+
+def _branches_to(item: Instruction | Label | None, label: Label) -> TypeGuard[Instruction]:
+    return isinstance(item, Instruction) and item.opcode in _OPPOSITE and item.label is label
+
+
+def _without_idle_labels(code: Code) -> Code:
+    used = {item.label for item in code if isinstance(item, Instruction) and item.jumps}
+    return [item for item in code if isinstance(item, Instruction) or item in used]

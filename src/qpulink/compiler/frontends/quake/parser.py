@@ -1,0 +1,187 @@
+"""xDSL's parser, taught the custom form and made to skip the functions that a kernel does not need.
+
+CUDA-Q prints a kernel among its runtime's declarations and its own copies of the kernel, which use much
+that we do not support. So a first pass only finds the functions, and each is parsed when it is asked for.
+"""
+
+import re
+from collections import ChainMap
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from itertools import islice
+from typing import Any, cast
+
+from xdsl.context import Context
+from xdsl.dialects import arith, builtin, cf, func, math
+from xdsl.ir import Operation, Region
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.mlir_lexer import MLIRTokenKind
+
+from qpulink.compiler.dialects import cc, quake
+from qpulink.compiler.frontends.quake.dominance import check_dominance
+from qpulink.compiler.frontends.quake.syntax import SYNTAX
+from qpulink.compiler.limits import MAX_NESTING
+from qpulink.compiler.locations import error_at, located
+from qpulink.compiler.source import Source
+from qpulink.errors import CompileError, Location
+
+_STRING = r'"(?:[^"\\\n\v\f]|\\["nt\\]|\\[0-9a-fA-F]{2})*+"'
+_STRING_OR_COMMENT = re.compile(rf'({_STRING})|//.*|"')
+# A definition ends at an unmatched bracket, or outside brackets before a line that does not continue it.
+_STRUCTURE = re.compile(
+    r'(?P<end>"?func\.func\b|\n(?=[ \t]*+(?!attributes\b)[^\s({@-]))|(?P<open>[({])|(?P<close>[)}])|'
+    + _STRING
+)
+_SYMBOL = re.compile(r'sym_name\s*=\s*"([^"]*)"|@"([^"]*)"|@([\w$.]+)')
+
+
+@dataclass(frozen=True, slots=True)
+class Outline:
+    """A function that has been found but not parsed."""
+
+    symbol: str
+    start: int
+    text: str
+
+
+class QuakeParser(Parser):
+    def __init__(self, source: Source) -> None:
+        context = Context()
+        for dialect in (builtin.Builtin, arith.Arith, cf.Cf, func.Func, math.Math, cc.CC, quake.QUAKE):
+            context.load_dialect(dialect)
+        self._source = source
+        self._text = _STRING_OR_COMMENT.sub(self._blank_comment, source.text)
+        self._outlines: list[Outline] = []
+        self._in_function = False
+        self._depth = 0
+        self._statement = 0  # where the innermost operation starts
+        with self._blaming_the_source():
+            super().__init__(context, self._text, source.file)
+
+    def find_functions(self) -> list[Outline]:
+        with self._blaming_the_source():
+            module = self.parse_module()
+        for op in module.walk():
+            if not isinstance(op, builtin.ModuleOp):
+                raise error_at(op, f"the operation '{op.name}' is not supported outside a function")
+        return self._outlines
+
+    def parse_function(self, outline: Outline) -> func.FuncOp:
+        self._in_function = True
+        with self._blaming_the_source():
+            self._resume_from(outline.start)
+            function = self.parse_operation()
+            if self.pos < outline.start + len(outline.text.rstrip()):
+                self.raise_error("expected the end of the function")
+        for name, values in self.forward_ssa_references.items():
+            user = next(use.operation for value in values.values() for use in value.uses)
+            raise error_at(user, f"the value %{name} is not defined")
+        check_dominance(function)
+        return cast(func.FuncOp, function)
+
+    def parse_operation(self) -> Operation:
+        start = self.pos
+        bound = self._parse_op_result_list()
+        token = self._current_token
+        name = token.text.strip('"')
+        location = self._source.locate(token.span.start, token.span.end)
+        self._statement = token.span.start
+        if not self._in_function and (name == "func.func" or name.startswith("llvm.")):
+            return self._skip_definition(name, location)
+        if token.kind in (MLIRTokenKind.BARE_IDENT, MLIRTokenKind.STRING_LIT):
+            self._check_supported(name, location)
+        if token.text not in SYNTAX:
+            self._resume_from(start)
+            return located(super().parse_operation(), location)
+        self._consume_token()
+        op = SYNTAX[name](self, self._get_op_by_name(name))
+        self.parse_optional_location()
+        if bound and sum(count for _, count in bound) != len(op.results):
+            raise CompileError(
+                f"'{name}' has {len(op.results)} result(s), not as many as are named", location
+            )
+        results = iter(op.results)
+        for span, count in bound:
+            self._register_ssa_definition(span.text[1:], list(islice(results, count)), span)
+        return located(op, location)
+
+    def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
+        if self._depth > MAX_NESTING:
+            self.raise_error(f"regions are nested more than {MAX_NESTING} deep")
+        # xDSL copies the names in scope for each region, which is quadratic. A chain copies one link.
+        outer = self.ssa_values
+        self.ssa_values = cast(Any, outer.new_child() if isinstance(outer, ChainMap) else ChainMap())
+        self._depth += 1
+        region = super().parse_optional_region(arguments)
+        self._depth -= 1
+        self.ssa_values = outer
+        return region
+
+    def parse_optional_location(self) -> builtin.UnknownLoc | None:
+        """Skips `loc(...)`, which may name an alias that is only defined later. Errors point at the text."""
+        start = self.pos
+        if self.parse_optional_keyword("loc"):
+            depth = 0
+            for match in _STRUCTURE.finditer(self._text, start):
+                depth += (match.lastgroup == "open") - (match.lastgroup == "close")
+                if match.lastgroup == "close" and depth == 0:
+                    self._resume_from(match.end())
+                    return builtin.UnknownLoc()
+            self.raise_error("expected ')'")
+        return None
+
+    def _blank_comment(self, match: re.Match[str]) -> str:
+        if match[0] == '"':  # on which xDSL's lexer would take exponential time
+            message = "invalid Quake: this string is not closed, or has an unknown escape"
+            raise CompileError(message, self._source.locate(match.start()))
+        return match[1] or " " * len(match[0])
+
+    def _check_supported(self, name: str, location: Location) -> None:
+        if self.ctx.get_optional_op(name, dialect_stack=self._parser_state.dialect_stack) is None:
+            raise CompileError(f"the operation '{name}' is not supported", location)
+
+    def _skip_definition(self, name: str, location: Location) -> Operation:
+        start, end, depth = self.pos, len(self._text), 0
+        for match in _STRUCTURE.finditer(self._text, self._current_token.span.end):
+            if depth == 0 and match.lastgroup in ("end", "close"):
+                end = match.start()
+                break
+            depth += (match.lastgroup == "open") - (match.lastgroup == "close")
+        if depth:
+            raise CompileError(f"this '{name}' never ends: a closing bracket is missing", location)
+        if name == "func.func":
+            symbol = _SYMBOL.search(self._text, start, end)
+            if symbol is None:
+                raise CompileError("this 'func.func' has no name", location)
+            self._outlines.append(Outline(symbol[symbol.lastindex or 0], start, self._text[start:end]))
+        self._resume_from(end)
+        return builtin.ModuleOp([])  # an operation that holds nothing
+
+    @contextmanager
+    def _blaming_the_source(self) -> Iterator[None]:
+        try:
+            yield
+        except ParseError as error:
+            raise self._explain(error) from None
+        except (CompileError, RecursionError, MemoryError):
+            raise
+        except Exception as error:  # xDSL reports some bad input with whichever exception it runs into
+            reason = str(error).partition("\n")[0] or type(error).__name__
+            raise CompileError(f"invalid Quake: {reason}", self._source.locate(self._statement)) from None
+
+    def _explain(self, error: ParseError) -> CompileError:
+        start, end = error.span.start, error.span.end
+        if unknown := re.fullmatch(r"'(.*)' is not registered", error.msg):
+            start = max(self._text.rfind(unknown[1], 0, end) - 1, 0)
+            kind = "type" if self._text[start] == "!" else "attribute"
+            end = start + 1 + len(unknown[1])
+            return CompileError(
+                f"the {kind} '{self._text[start:end]}' is not supported", self._source.locate(start, end)
+            )
+        reason = "expected an operation" if error.msg.startswith("Could not parse") else error.msg
+        start = min(start, len(self._text.rstrip()))
+        return CompileError(
+            f"invalid Quake: {reason[:1].lower()}{reason[1:]}".rstrip(".!"), self._source.locate(start, end)
+        )

@@ -1,0 +1,69 @@
+"""A program's text, from a string or from a file as an editor saved it."""
+
+import bisect
+import codecs
+import os
+import re
+from itertools import accumulate
+
+from qpulink.compiler.limits import MAX_TEXT_SIZE
+from qpulink.errors import CompileError, Location
+
+# UTF-32 comes first, since its little-endian mark starts with UTF-16's.
+_MARKS = (
+    ((codecs.BOM_UTF32_LE, codecs.BOM_UTF32_BE), "utf-32"),
+    ((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE), "utf-16"),
+)
+_ONLY_IN_PROGRAMS = re.compile(r"[\n\r{;]|^\s*$")
+_LONGEST_LINE_SHOWN = 400
+
+
+class Source:
+    def __init__(self, text: str, file: str = "<text>") -> None:
+        if len(text) > MAX_TEXT_SIZE:
+            raise _too_large(file)
+        self.file = file
+        self.text = re.sub(r"\r*\n|\r", "\n", text.lstrip("\ufeff"))
+        self._lines = self.text.split("\n")
+        self._starts = [0, *accumulate(len(line) + 1 for line in self._lines[:-1])]
+
+    def locate(self, start: int, end: int | None = None) -> Location:
+        """The span between two offsets into the text. With no end, it is the rest of the line."""
+        index = bisect.bisect_right(self._starts, start) - 1
+        line, offset = self._lines[index], self._starts[index]
+        if len(line) > _LONGEST_LINE_SHOWN:
+            skipped = max(start - offset - _LONGEST_LINE_SHOWN // 4, 0)
+            line, offset = line[skipped : skipped + _LONGEST_LINE_SHOWN], offset + skipped
+        return Location(self.file, index + 1, line, start - offset, None if end is None else end - offset)
+
+
+def load_source(code: str | os.PathLike[str]) -> Source:
+    """A string is a path unless it has a line break, a brace or a semicolon, and names no file."""
+    if isinstance(code, str) and _ONLY_IN_PROGRAMS.search(code) and not os.path.exists(code):
+        return Source(code)
+    path = os.fsdecode(code)
+    try:
+        with open(os.path.expanduser(path), "rb") as file:
+            data = file.read(MAX_TEXT_SIZE + 1)
+    except FileNotFoundError:
+        raise CompileError(f"the file '{path}' does not exist") from None
+    except IsADirectoryError:
+        raise CompileError(f"'{path}' is a directory, not a program") from None
+    except (OSError, ValueError) as error:
+        raise CompileError(f"the file '{path}' cannot be read: {getattr(error, 'strerror', error)}") from None
+    if len(data) > MAX_TEXT_SIZE:
+        raise _too_large(path)
+    # Only a comment can hold bytes of some legacy encoding, and there they do not matter.
+    return Source(data.decode(_encoding_of(data), errors="replace"), path)
+
+
+def _encoding_of(data: bytes) -> str:
+    for marks, encoding in _MARKS:
+        if data.startswith(marks):
+            return encoding
+    # A program starts with ASCII, which UTF-16 pads with a zero byte.
+    return {0: "utf-16-be", 1: "utf-16-le"}.get(data[:2].find(0), "utf-8")
+
+
+def _too_large(file: str) -> CompileError:
+    return CompileError(f"the program '{file}' is larger than the limit of {MAX_TEXT_SIZE // 2**20} MiB")
