@@ -1,10 +1,22 @@
 """Makes whatever acts on a measured bit wait, on the timeline, for the measurement."""
 
+import enum
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from qpulink.compiler.backends.emulator.code import Code, Instruction, closure
 from qpulink.program.assembler import Label, Register
+
+
+class _Where(enum.Enum):
+    """How a register depends on a measurement."""
+
+    VALUE = enum.auto()
+    STORED = enum.auto()  # its list was changed, which every other name of that list sees too
+    NESTED = enum.auto()  # a list within its list was changed
+
+
+_Fact = tuple[Register, _Where]
 
 _ACTIONS = {
     *("jump_if", "jump_unless"),
@@ -13,8 +25,10 @@ _ACTIONS = {
 # These wait if their counts were measured, so that the size of a list is always known in time.
 _RESIZES = {"list_repeat", "list_slice"}
 _STORES = {"list_set", "list_append", "list_extend"}
-# What these write may be a list that another register also reaches.
-_ALIASES = {"move", "move_if", "list_get", "list_pop"}
+_SOURCE_OF_A_LIST = {
+    **dict.fromkeys(("move", "move_if"), _Where.STORED),
+    **dict.fromkeys(("list_get", "list_pop"), _Where.NESTED),
+}
 
 
 def insert_feedback(code: Code) -> Code:
@@ -42,20 +56,26 @@ def _measured_registers(instructions: list[Instruction]) -> set[Register]:
 
     A call's results are not among them: a call that the kernel waits for has stalled every qubit already.
     """
-    # A node is a register, and whether the dependence was stored into the list that it holds.
-    edges: dict[tuple[Register, bool], list[tuple[Register, bool]]] = defaultdict(list)
-    sources = []
+    edges: dict[_Fact, list[_Fact]] = defaultdict(list)
     for instruction in instructions:
-        reads, writes = list(instruction.reads()), list(instruction.writes())
-        if instruction.opcode == "measure":
-            sources.append((writes[0], False))
-        elif instruction.opcode in _STORES:
-            for register in reads[1:]:
-                edges[register, False].append((reads[0], True))
-        elif writes and instruction.opcode != "list_size":
-            for register in reads:
-                edges[register, False].append((writes[0], False))
-            if instruction.opcode in _ALIASES:
-                edges[writes[0], True].append((reads[0], True))
-    reached = closure(sources, lambda node: [(node[0], False), *edges.get(node, ())])
+        for cause, effect in _implications(instruction):
+            edges[cause].append(effect)
+    sources = [(next(item.writes()), _Where.VALUE) for item in instructions if item.opcode == "measure"]
+    reached = closure(sources, lambda fact: [(fact[0], _Where.VALUE), *edges.get(fact, ())])
     return {register for register, _ in reached if register.word is None}
+
+
+def _implications(instruction: Instruction) -> Iterator[tuple[_Fact, _Fact]]:
+    """A value flows forwards. What is stored in a list also flows back, to wherever the list came from."""
+    opcode, reads, result = instruction.opcode, list(instruction.reads()), next(instruction.writes(), None)
+    if opcode in _STORES:
+        yield from (((register, _Where.VALUE), (reads[0], _Where.STORED)) for register in reads[1:])
+        yield (reads[0], _Where.NESTED), (reads[-1], _Where.NESTED)
+    elif result is not None and opcode != "list_size":
+        yield from (((register, _Where.VALUE), (result, _Where.VALUE)) for register in reads)
+        if opcode in _SOURCE_OF_A_LIST:
+            yield (result, _Where.STORED), (reads[0], _SOURCE_OF_A_LIST[opcode])
+        if opcode in _SOURCE_OF_A_LIST or opcode in _RESIZES:
+            yield (result, _Where.NESTED), (reads[0], _Where.NESTED)
+        elif opcode == "list_new":
+            yield from (((result, _Where.NESTED), (register, _Where.NESTED)) for register in reads)

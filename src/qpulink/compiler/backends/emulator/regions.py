@@ -94,8 +94,10 @@ def _leave_block(emitter: Emitter, op: Operation, starts: Mapping[Block, Destina
         )
     elif type(op) in exits:
         exits[type(op)](op)
-    else:
+    elif op.dialect_name() in ("cc", "func"):
         raise emitter.error(f"the operation '{op.name}' is not supported here")
+    else:
+        emitter.lower(op)  # one that leads nowhere, such as a trap
 
 
 def _check_types(emitter: Emitter, values: Sequence[SSAValue], arguments: Sequence[SSAValue]) -> None:

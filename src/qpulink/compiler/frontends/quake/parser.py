@@ -34,6 +34,7 @@ _STRUCTURE = re.compile(
     r'(?P<end>"?func\.func\b|\n(?=[ \t]*+(?!attributes\b)[^\s({@-]))|(?P<open>[({])|(?P<close>[)}])|'
     + _STRING
 )
+_SHORT_LINE = re.compile(r".{1,200}+(?=\n)")
 _SYMBOL = re.compile(r'sym_name\s*=\s*"([^"]*)"|@"([^"]*)"|@([\w$.]+)')
 
 
@@ -54,6 +55,7 @@ class QuakeParser(Parser):
         self._source = source
         self._text = _STRING_OR_COMMENT.sub(self._blank_comment, source.text)
         self._outlines: list[Outline] = []
+        self._function_types: dict[str, builtin.FunctionType] = {}
         self._in_function = False
         self._depth = 0
         self._statement = 0  # where the innermost operation starts
@@ -109,7 +111,8 @@ class QuakeParser(Parser):
 
     def parse_optional_region(self, arguments: Sequence[Parser.Argument] | None = None) -> Region | None:
         if self._depth > MAX_NESTING:
-            self.raise_error(f"regions are nested more than {MAX_NESTING} deep")
+            message = f"regions are nested more than {MAX_NESTING} deep"
+            raise CompileError(message, self._source.locate(self._statement))
         # xDSL copies the names in scope for each region, which is quadratic. A chain copies one link.
         outer = self.ssa_values
         self.ssa_values = cast(Any, outer.new_child() if isinstance(outer, ChainMap) else ChainMap())
@@ -118,6 +121,17 @@ class QuakeParser(Parser):
         self._depth -= 1
         self.ssa_values = outer
         return region
+
+    def parse_function_type(self) -> builtin.FunctionType:
+        """Most lines end in one of a few types, and reading those again would be half of the work."""
+        line = _SHORT_LINE.match(self._text, self.pos)
+        if line and line[0] in self._function_types:
+            self._resume_from(line.end())
+            return self._function_types[line[0]]
+        type_ = super().parse_function_type()
+        if line and self._text[line.end() : self.pos].isspace():
+            self._function_types[line[0]] = type_
+        return type_
 
     def parse_optional_location(self) -> builtin.UnknownLoc | None:
         """Skips `loc(...)`, which may name an alias that is only defined later. Errors point at the text."""
@@ -181,7 +195,6 @@ class QuakeParser(Parser):
                 f"the {kind} '{self._text[start:end]}' is not supported", self._source.locate(start, end)
             )
         reason = "expected an operation" if error.msg.startswith("Could not parse") else error.msg
-        start = min(start, len(self._text.rstrip()))
-        return CompileError(
-            f"invalid Quake: {reason[:1].lower()}{reason[1:]}".rstrip(".!"), self._source.locate(start, end)
-        )
+        if not reason.endswith("is not supported"):
+            reason = f"invalid Quake: {reason[:1].lower()}{reason[1:]}".rstrip(".!")
+        return CompileError(reason, self._source.locate(min(start, len(self._text.rstrip())), end))
