@@ -19,12 +19,12 @@ class Kernel(Generic[_P, _R]):
     """A function that runs on a PPU. Pass it to `ql.run` or `ql.load_kernel`, or call it from a kernel."""
 
     __name__: str
-    __wrapped__: FunctionType
 
     def __init__(self, function: Callable[_P, _R]) -> None:
         if not isinstance(function, FunctionType) or function.__code__.co_name == "<lambda>":
             raise UsageError(f"@ql.kernel goes directly above a def statement, but was given {function!r}")
         functools.update_wrapper(self, function)
+        self._function = function
         # The file may be edited, and the defining frame will be gone, by the time of compilation.
         self._lines = linecache.getlines(function.__code__.co_filename, function.__globals__)
         self._annotation_scope = _annotation_scope(function)
@@ -38,7 +38,7 @@ class Kernel(Generic[_P, _R]):
         )
 
     def __repr__(self) -> str:
-        return f"<kernel {self.__wrapped__.__qualname__}>"
+        return f"<kernel {self._function.__qualname__}>"
 
 
 def kernel(function: Callable[_P, _R]) -> Kernel[_P, _R]:
