@@ -3,9 +3,11 @@
 import pytest
 from compiler.quake_text import allocate, function, gate, measure, read
 
+import qpulink as ql
 from qpulink.compiler import pipeline
 from qpulink.compiler.backends.emulator.encode import machine_code
 from qpulink.program.assembler import Assembler, Label
+from qpulink.wire.signature import signature_of
 
 RELEASE = "quake.dealloc %q : !quake.ref"
 
@@ -75,3 +77,35 @@ def test_a_loop_that_only_counts_measurements_does_not_wait():
 def test_a_branch_on_a_constant_is_decided(condition, expected):
     branch = [f"%c = arith.constant {condition}", "cc.if(%c) {", gate("x", "%q"), "}"]
     assert opcodes_of(allocate("%q"), *branch) == expected
+
+
+def test_a_python_loop_of_calls_is_as_short(cpu):
+    @cpu.callback
+    def add(a: ql.i32, b: ql.i32) -> ql.i32:
+        return a + b
+
+    @ql.kernel
+    def loop(n: ql.i32) -> ql.i32:
+        total = 0
+        for i in range(n):
+            total = add(total, i)
+        return total
+
+    unit = pipeline.read(loop, None, lambda name, device: signature_of(add))
+    assert ": call_start call_collect add less jump_if " in opcodes(unit)
+    assert opcodes(unit).count("call_start") == 1
+
+
+def test_a_wire_through_a_branch_costs_no_move():
+    body = """
+        %wire = quake.null_wire
+        %odd = arith.trunci %n : i64 to i1
+        %after = cc.if(%odd) ((%w = %wire)) -> !quake.wire {
+          %flipped = quake.x %w : (!quake.wire) -> !quake.wire
+          cc.continue %flipped : !quake.wire
+        } else {
+          cc.continue %w : !quake.wire
+        }
+        %last = quake.h %after : (!quake.wire) -> !quake.wire
+    """
+    assert opcodes_of(body) == "allocate bit_and jump_unless gate : gate halt"

@@ -18,7 +18,15 @@ from qpulink.compiler.unit import Unit
 from qpulink.program.assembler import Assembler, Label
 from qpulink.program.compiled import CompiledKernel
 
-_STEPS = (simplify_jumps, drop_final_releases, coalesce_moves, rotate_loops, simplify_jumps, insert_feedback)
+_STEPS = (
+    simplify_jumps,
+    drop_final_releases,
+    insert_feedback,  # before registers are shared, which would make more of them seem measured
+    coalesce_moves,
+    simplify_jumps,
+    rotate_loops,
+    simplify_jumps,
+)
 
 
 def encode(unit: Unit) -> CompiledKernel:

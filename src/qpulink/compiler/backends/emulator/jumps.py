@@ -19,15 +19,16 @@ def simplify_jumps(code: Code) -> Code:
 def rotate_loops(code: Code) -> Code:
     """Replaces the jump back to a loop's test with a copy of the test, which saves a jump each time round."""
     positions = positions_of(code)
+    code = _branching_back(code, positions)
     bodies: dict[int, Label] = {}  # by the position of the branch that they follow
     copies: dict[int, Code] = {}
     for position, item in enumerate(code):
-        if isinstance(item, Label) or item.opcode != "jump" or positions[item.label] > position:
+        if not _is_jump(item) or positions[item.label] > position:
             continue
         start = positions[item.label] + 1
         test = list(takewhile(_is_straight, code[start : start + _LONGEST_COPIED_TEST]))
         leave = code[start + len(test)]
-        if isinstance(leave, Instruction) and leave.opcode in _OPPOSITE:
+        if _is_branch(leave):
             body = bodies.setdefault(start + len(test), Label())
             copies[position] = [*test, _inverted(leave, body), replace(item, operands=(leave.label,))]
     rotated: Code = []
@@ -36,6 +37,24 @@ def rotate_loops(code: Code) -> Code:
         if position in bodies:
             rotated.append(bodies[position])
     return rotated
+
+
+def _branching_back(code: Code, positions: dict[Label, int]) -> Code:
+    """Where a loop already ends with its test, makes the branch go back and the jump leave."""
+    result = list(code)
+    for position, (branch, jump) in enumerate(pairwise(code)):
+        if _is_branch(branch) and _is_jump(jump) and positions[jump.label] < position:
+            result[position] = _inverted(branch, jump.label)
+            result[position + 1] = replace(jump, operands=(branch.label,))
+    return result
+
+
+def _is_jump(item: Instruction | Label) -> TypeGuard[Instruction]:
+    return isinstance(item, Instruction) and item.opcode == "jump"
+
+
+def _is_branch(item: Instruction | Label | None) -> TypeGuard[Instruction]:
+    return isinstance(item, Instruction) and item.opcode in _OPPOSITE
 
 
 def _is_straight(item: Instruction | Label) -> bool:
@@ -67,7 +86,7 @@ def _threaded(code: Code) -> Code:
     for item, following in pairwise(code):
         if isinstance(item, Label) and isinstance(following, Label):
             leads_to[item] = following
-        elif isinstance(item, Label) and isinstance(following, Instruction) and following.opcode == "jump":
+        elif isinstance(item, Label) and _is_jump(following):
             leads_to[item] = following.label
 
     def final(label: Label) -> Label:
@@ -102,16 +121,12 @@ def _falling_through(code: Code) -> Code:
             before = result[-2] if len(result) > 1 else None
             if last.label is item:
                 result.pop()
-            elif last.opcode == "jump" and _branches_to(before, item):
+            elif last.opcode == "jump" and _is_branch(before) and before.label is item:
                 result[-2:] = [_inverted(before, last.label)]
             else:
                 break
         result.append(item)
     return result
-
-
-def _branches_to(item: Instruction | Label | None, label: Label) -> TypeGuard[Instruction]:
-    return isinstance(item, Instruction) and item.opcode in _OPPOSITE and item.label is label
 
 
 def _without_idle_labels(code: Code) -> Code:

@@ -1,55 +1,94 @@
-"""Computes a value straight into the register that it would be moved to."""
+"""Removes a move by giving both of its ends one register, where their values never have to coexist."""
 
-from collections import Counter
+from collections import defaultdict
 from dataclasses import replace
 from typing import cast
 
+from xdsl.utils.disjoint_set import DisjointSet
+
 from qpulink.compiler.backends.emulator.code import Code, Instruction
+from qpulink.compiler.backends.emulator.liveness import analyse_liveness, inputs_of
 from qpulink.program.assembler import Label, Operand, Register
 from qpulink.program.compiled import Call
 from qpulink.wire.types import Shape
 
+_Move = tuple[Register, Register]
+
 
 def coalesce_moves(code: Code) -> Code:
-    """Turns `t = f(x); ...; x = t` into `x = f(x); ...`, within a stretch that has no label and no jump."""
     instructions = [item for item in code if isinstance(item, Instruction)]
-    writes = Counter(register for item in instructions for register in item.writes())
-    unseen_reads = Counter(register for item in instructions for register in item.reads())
-    renamed: dict[Register, Register] = {}
-    dropped: set[Instruction] = set()
-    written_at: dict[Register, int] = {}
-    touched_at: dict[Register, int] = {}
-    for position, item in enumerate(code):
-        if isinstance(item, Label) or item.jumps:
-            written_at = {}
+    # Constants and parameters are never written, and keep their registers.
+    free = {register for item in instructions if not _fills_outputs(item) for register in item.writes()}
+    moves = [cast(_Move, item.operands) for item in instructions if item.opcode == "move"]
+    moves = [move for move in moves if free.issuperset(move)]
+    if not moves:
+        return code
+
+    conflicts = _conflicts(code, _families(moves))
+    shared = {register: {register} for move in moves for register in move}
+    names = {register: register for register in shared}
+    for move in moves:
+        small, large = sorted((names[register] for register in move), key=lambda name: len(shared[name]))
+        if small is large or any(names[other] is large for r in shared[small] for other in conflicts[r]):
             continue
-        for register in item.reads():
-            if register in written_at:
-                unseen_reads[register] -= 1
-        if item.opcode == "move":
-            target, source = cast(tuple[Register, Register], item.operands)
-            is_local = source in written_at and writes[source] == 1 and not unseen_reads[source]
-            if is_local and touched_at.get(target, -1) <= written_at[source]:
-                renamed[source] = target
-                dropped.add(item)
-                writes[target] += 1  # it now lives from an earlier point, so it must keep its own name
-        if not _reads_after_writing(item):
-            written_at.update(dict.fromkeys(item.writes(), position))
-        for register in (*item.reads(), *item.writes()):
-            touched_at[register] = position
-
-    def rename(operand: Operand) -> Operand:
-        if isinstance(operand, list):
-            return [renamed.get(register, register) for register in cast(list[Register], operand)]
-        return renamed.get(operand, operand) if isinstance(operand, Register) else operand
-
-    def rewrite(item: Instruction | Label) -> Instruction | Label:
-        return item if isinstance(item, Label) else replace(item, operands=tuple(map(rename, item.operands)))
-
-    return [rewrite(item) for item in code if item not in dropped] if renamed else code
+        names.update(dict.fromkeys(shared[small], large))
+        shared[large] |= shared.pop(small)
+    return _renamed(code, names)
 
 
-def _reads_after_writing(instruction: Instruction) -> bool:
-    """A call finds its output vectors in its arguments' registers, after it has stored its results."""
+def _fills_outputs(instruction: Instruction) -> bool:
+    """Such a call finds its output vectors in its arguments' registers, after it has stored its results."""
     call = instruction.operands[0] if instruction.opcode == "call_collect" else None
     return isinstance(call, Call) and any(type_.shape is Shape.OUT for type_ in call.signature.parameters)
+
+
+def _families(moves: list[_Move]) -> dict[Register, Register]:
+    """Names the registers that moves connect after one of them. Only these could ever be merged."""
+    members = list(dict.fromkeys(register for move in moves for register in move))
+    families = DisjointSet(members)
+    for move in moves:
+        families.union(*move)
+    return {register: families.find(register) for register in members}
+
+
+def _conflicts(code: Code, family: dict[Register, Register]) -> dict[Register, set[Register]]:
+    """Two registers conflict if one is written while the other is live, except by a move between them."""
+    conflicts: dict[Register, set[Register]] = defaultdict(set)
+    for block in analyse_liveness(code, family):
+        live: dict[Register, set[Register]] = defaultdict(set)  # by family
+        for register in block.live_at_end:
+            live[family[register]].add(register)
+        for instruction in reversed(block.instructions):
+            written = [register for register in instruction.writes() if register in family]
+            read = [register for register in inputs_of(instruction) if register in family]
+            for register in written:
+                live[family[register]].add(register)
+            for register in written:
+                for other in live[family[register]] - {
+                    register,
+                    *(read if instruction.opcode == "move" else ()),
+                }:
+                    conflicts[register].add(other)
+                    conflicts[other].add(register)
+            for register in written:
+                live[family[register]].remove(register)
+            for register in read:
+                live[family[register]].add(register)
+    return conflicts
+
+
+def _renamed(code: Code, names: dict[Register, Register]) -> Code:
+    def rename(operand: Operand) -> Operand:
+        if isinstance(operand, list):
+            return [names.get(register, register) for register in cast(list[Register], operand)]
+        return names.get(operand, operand) if isinstance(operand, Register) else operand
+
+    result: Code = []
+    for item in code:
+        if isinstance(item, Label):
+            result.append(item)
+            continue
+        operands = tuple(map(rename, item.operands))
+        if item.opcode != "move" or operands[0] is not operands[1]:
+            result.append(replace(item, operands=operands))
+    return result
