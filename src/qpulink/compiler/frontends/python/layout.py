@@ -78,7 +78,7 @@ def to_words(builder: Builder, value: Value, type_: Type) -> list[SSAValue]:
     if type_ in FLOATS and value.type in INTEGERS:
         return [builder.compute(arith.SIToFPOp(builder.cast(value.ssa, i64), f64))]
     if isinstance(type_, types.Row) and isinstance(value.type, types.Row):
-        return [convert_elements(builder, value.ssa, value.type.element, type_.element)]
+        return [builder.cast(convert_elements(builder, value.ssa, value.type.element, type_.element), LIST)]
     return [builder.cast(value.ssa, wanted[0])]
 
 
