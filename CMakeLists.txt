@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.18)
-project(qpulink LANGUAGES CXX)
+project(qpulink LANGUAGES C CXX)
 
 option(QPULINK_WERROR "Treat warnings as errors" OFF)
+option(QPULINK_SANITIZE "Build the extension module with ASan and UBSan" OFF)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(warnings -Wall -Wextra -Wshadow $<$<BOOL:${QPULINK_WERROR}>:-Werror>)
 
 find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 find_package(nanobind CONFIG REQUIRED)
@@ -13,6 +15,15 @@ nanobind_add_module(_native NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_native PRIVATE src/native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 # Fused multiply-adds would make a kernel's arithmetic differ from CPython's.
-target_compile_options(_native PRIVATE -Wall -Wextra -Wshadow -ffp-contract=off
-                                       $<$<BOOL:${QPULINK_WERROR}>:-Werror>)
+target_compile_options(_native PRIVATE -ffp-contract=off ${warnings})
+if(QPULINK_SANITIZE)
+  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+  target_compile_options(_native PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)
+  target_link_options(_native PRIVATE ${sanitizers})
+endif()
 install(TARGETS _native LIBRARY DESTINATION qpulink)
+
+# The bare round trip that `qpulink bench` compares with.
+add_executable(floor src/native/bench/floor.c)
+target_compile_options(floor PRIVATE -O2 ${warnings})
+install(TARGETS floor RUNTIME DESTINATION qpulink)

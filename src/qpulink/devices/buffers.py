@@ -33,8 +33,8 @@ def _as_array(value: Any, role: str) -> NDArray[Any]:
         array = np.asarray(value if isinstance(value, np.ndarray | np.generic) else memoryview(value))
     except (TypeError, ValueError):
         raise MarshalError(
-            f"{role}, of type {type(value).__name__}, has no fixed layout in bytes; use a buffer, a DevicePtr, "
-            "or a NumPy array or scalar, such as np.int32(40)"
+            f"{role}, of type {type(value).__name__}, has no fixed layout in bytes; use a buffer, "
+            "a DevicePtr, or a NumPy array or scalar, such as np.int32(40)"
         ) from None
     if array.dtype.hasobject:
         raise MarshalError(f"{role} holds Python objects, which cannot be copied as bytes")

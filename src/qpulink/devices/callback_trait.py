@@ -173,8 +173,8 @@ class CallbackTrait(Trait):
         is_c = c_functions.is_c_function(function)
         if is_c + jit + (library is not None) > 1 or (status and library is None):
             raise UsageError(
-                f"callback '{name}': jit=True is for a Python function, library= for the stub of a C function, "
-                "and status=True needs library="
+                f"callback '{name}': jit=True is for a Python function, library= for the stub of a "
+                "C function, and status=True needs library="
             )
         if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
             raise UsageError(f"callback '{name}' must return its result; it cannot be async or a generator")

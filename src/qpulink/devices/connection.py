@@ -141,8 +141,8 @@ class Connection:
             self._process.wait(0.5)
         self.close(_describe_exit(self._process.returncode))
         return PeerLost(
-            f"the controller (pid {self.pid}) {self._fate}. Its memory and kernels are gone, and this runtime "
-            "cannot launch again; call initialize to start a new controller."
+            f"the controller (pid {self.pid}) {self._fate}. Its memory and kernels are gone, and this "
+            "runtime cannot launch again; call initialize to start a new controller."
         )
 
 

@@ -57,8 +57,8 @@ def rebind_calls(calls: Sequence[Call], devices: Sequence[CallbackTrait]) -> lis
 def _checked(call: Call, callback: Callback[..., Any], hint: str) -> Callback[..., Any]:
     if call.signature != callback.signature and not call.signature.matches(callback.signature):
         raise CompileError(
-            f"the kernel calls '{call.name}' with the signature {call.signature}, but on {callback.device!r} it "
-            f"has {callback.signature}",
+            f"the kernel calls '{call.name}' with the signature {call.signature}, but on "
+            f"{callback.device!r} it has {callback.signature}",
             call.location,
             hint,
         )

@@ -145,8 +145,8 @@ class Runtime:
         if change := compiled.changed_capture():
             raise CompileError(
                 f"kernel '{handle.name}' is out of date: {change}",
-                hint="A kernel is compiled with the values that it captures. Load it again, or pass the value "
-                "as an argument.",
+                hint="A kernel is compiled with the values that it captures. Load it again, or pass "
+                "the value as an argument.",
             )
         if not isinstance(args, list | tuple):
             raise UsageError(f"args must be a list or a tuple with one item for each parameter; got {args!r}")
@@ -178,7 +178,7 @@ class Runtime:
         seed: SupportsIndex | None = None,
         timeout: float | None = None,
     ) -> Result:
-        """Loads a kernel if it needs to, and launches it. A `@kernel` is compiled again only if it must be."""
+        """Loads a kernel if it needs to, and launches it. A `@kernel` is compiled once, until it changes."""
         if isinstance(code_or_handle, KernelHandle):
             handle = code_or_handle
         elif isinstance(code_or_handle, Kernel):

@@ -15,7 +15,8 @@ def verify(module: ModuleOp) -> None:
 def verify_alone(op: Operation) -> None:
     """Verifies an operation, but not those in its regions."""
     try:
-        op.verify(verify_nested_ops=False)
+        # `verify` would also count a region's blocks at each terminator, which is quadratic.
+        op.verify_()
     except (DiagnosticException, ValueError, LookupError, AttributeError) as error:
         reason = ": ".join(line.rstrip(":") for line in str(error).splitlines() if line)
         raise error_at(op, f"'{op.name}' is not valid: {reason}") from None

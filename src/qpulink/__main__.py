@@ -1,0 +1,3 @@
+from qpulink.cli import main
+
+main()

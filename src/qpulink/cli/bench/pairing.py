@@ -1,0 +1,76 @@
+"""Alternates a workload with its baseline. The machine's speed drifts, and a pair sees the same speed."""
+
+import dataclasses
+import statistics
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import qpulink as ql
+
+
+class Sample(NamedTuple):
+    ns: float  # for each call, copy or shot
+    latency: ql.Latency | None = None
+
+
+@dataclass(frozen=True)
+class Benchmark:
+    """With `at_most`, the ratio is our time over the baseline's. With `at_least`, it is that of the rates."""
+
+    name: str
+    ours: Callable[[], Sample]
+    baseline: Callable[[], Sample]
+    at_most: float | None = None
+    at_least: float | None = None
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    ours_ns: float
+    baseline_ns: float
+    ratio: float
+    target: str
+    met: bool
+    latency: ql.Latency | None
+    baseline_latency: ql.Latency | None
+
+
+def timed(work: Callable[[], object], count: int) -> Sample:
+    start = time.perf_counter_ns()
+    work()
+    return Sample((time.perf_counter_ns() - start) / count)
+
+
+def timed_launch(launch: Callable[[], ql.Result], count: int, check: Callable[[ql.Result], bool]) -> Sample:
+    """The wall time includes the launch's start and the return of its result."""
+    start = time.perf_counter_ns()
+    result = launch()
+    elapsed = time.perf_counter_ns() - start
+    if not check(result):
+        raise ql.Error(f"a benchmark's kernel gave a wrong answer: {result.counts()}")
+    return Sample(elapsed / count, next(iter(result.latency.values())))
+
+
+def measure(benchmark: Benchmark, pairs: int) -> Figure:
+    benchmark.ours()  # compiles, and warms the caches
+    baselines, ours = zip(*((benchmark.baseline(), benchmark.ours()) for _ in range(pairs)), strict=True)
+    ratio = statistics.median(our.ns / their.ns for our, their in zip(ours, baselines, strict=True))
+    if benchmark.at_least is not None:
+        ratio = 1 / ratio
+        target, met = f">= {benchmark.at_least:g}", ratio >= benchmark.at_least
+    else:
+        target, met = f"<= {benchmark.at_most:g}", ratio <= (benchmark.at_most or 0)
+    our_ns, their_ns = (statistics.median(sample.ns for sample in samples) for samples in (ours, baselines))
+    return Figure(benchmark.name, our_ns, their_ns, ratio, target, met, _typical(ours), _typical(baselines))
+
+
+def _typical(samples: Sequence[Sample]) -> ql.Latency | None:
+    """The median of each percentile, and the largest maximum."""
+    latencies = [sample.latency for sample in samples if sample.latency]
+    if not latencies:
+        return None
+    medians = ql.Latency(*map(statistics.median_low, zip(*map(dataclasses.astuple, latencies), strict=True)))
+    return dataclasses.replace(medians, max_ns=max(latency.max_ns for latency in latencies))
