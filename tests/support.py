@@ -1,8 +1,19 @@
 """What tests in several folders share."""
 
+import contextlib
+import gc
+import os
+import re
+import subprocess
+import sys
+import textwrap
+import threading
+import time
 from pathlib import Path
 
 from scipy import stats
+
+from qpulink.link.shm import ShmLink
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
@@ -20,3 +31,72 @@ def assert_distribution(counts, probabilities):
             stats.binom.cdf(count, shots, probability), stats.binom.sf(count - 1, shots, probability)
         )
         assert likelihood > tail, f"{outcome!r} came {count} times in {shots}, with probability {probability}"
+
+
+def eventually(condition, seconds=10):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.005)
+
+
+def is_running(pid):
+    try:
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def holdings(pid="self"):
+    """The descriptors, shared mappings, threads and children of a process."""
+    gc.collect()
+    process = Path(f"/proc/{pid}")
+    me = str(os.getpid() if pid == "self" else pid)
+    return {
+        "descriptors": len(os.listdir(process / "fd")),
+        "shared memory": (process / "maps").read_text().count("memfd:qpulink"),
+        "callback threads": sum(thread.name.startswith("qpulink") for thread in threading.enumerate()),
+        "children": sum(_parent_of(each) == me for each in os.listdir("/proc") if each.isdigit()),
+    }
+
+
+def _parent_of(pid):
+    with contextlib.suppress(OSError):
+        return Path(f"/proc/{pid}/stat").read_text().rpartition(")")[2].split()[1]
+
+
+def resident_bytes(pid="self"):
+    return int(Path(f"/proc/{pid}/statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+
+
+def write_script(folder, text, name="script.py"):
+    path = folder / name
+    path.write_text(textwrap.dedent(text))
+    return path
+
+
+def run_python(*args, **options):
+    return subprocess.run(
+        [sys.executable, *map(str, args)], capture_output=True, text=True, timeout=120, **options
+    )
+
+
+def portable(error):
+    """An error's text, less what differs between machines and edits."""
+    text = re.sub(r'File ".*/(.*)", line \d+', r'File "\1", line N', str(error))
+    return f"{type(error).__name__}: {re.sub(r'pid [0-9]+', 'pid N', text)}"
+
+
+def channel_pair():
+    """The host's and the controller's end of a fresh ring."""
+    host, ticket = ShmLink().open_channel()
+    with ticket:
+        return host, ShmLink().accept_channel(ticket)
+
+
+def build_library(source, folder=None):
+    """Compiles a C file to lib<name>.so."""
+    library = (folder or source.parent) / f"lib{source.stem}.so"
+    environment = {name: value for name, value in os.environ.items() if name != "LD_PRELOAD"}
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True, env=environment)
+    return library

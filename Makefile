@@ -1,0 +1,52 @@
+# Every target does its own set-up, in .venv and build. It needs Python 3.11 or later, and a C++20 compiler.
+PYTHON ?= python3
+BIN := .venv/bin
+INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
+NATIVE := $(shell find src/native -type f)
+
+.PHONY: demo test bench lint format sanitize check-install clean
+
+demo: .venv/built
+	$(BIN)/qpulink demo
+
+test: .venv/built .venv/extra-test
+	$(BIN)/pytest
+
+bench: .venv/built .venv/extra-jit .venv/extra-qec
+	$(BIN)/qpulink bench
+
+lint: .venv/built .venv/extra-lint
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+	$(BIN)/clang-format --dry-run --Werror $(NATIVE) tests/*/*.c*
+
+format: .venv/extra-lint
+	$(BIN)/ruff format .
+	$(BIN)/clang-format -i $(NATIVE) tests/*/*.c*
+
+sanitize: .venv/built .venv/extra-test
+	.ci/sanitize
+
+check-install: .venv/extra-test
+	.ci/check-install
+
+clean:
+	rm -rf .venv build dist
+
+.venv/pyvenv.cfg:
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("qpulink needs Python 3.11 or later: try make PYTHON=python3.11")'
+	$(PYTHON) -m venv .venv
+
+# An editable install: Python edits take effect at once, and C++ edits at the next make.
+.venv/built: .venv/pyvenv.cfg pyproject.toml CMakeLists.txt $(NATIVE)
+	@echo "Building qpulink, which takes about a minute."
+	$(INSTALL) --editable .
+	touch $@
+
+# An extra's packages are installed by name, so that the native core is not built again for each.
+.venv/extra-%: .venv/pyvenv.cfg pyproject.toml
+	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
+	$(INSTALL) --requirement $@.txt
+	touch $@

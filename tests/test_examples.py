@@ -1,0 +1,74 @@
+"""Runs the examples, and the code in the README and the docs."""
+
+import ast
+import re
+
+import pytest
+from support import ROOT, SHARED, assert_distribution, build_library, run_python, write_script
+
+
+def output_of(path, **options):
+    finished = run_python("-W", "error", path, **options)
+    assert (finished.returncode, finished.stderr) == (0, "")
+    return finished.stdout
+
+
+def check_coin(output):
+    counts, latency = re.match(r"(\{.*\}) (\d+)\n", output).groups()
+    assert_distribution(ast.literal_eval(counts), {40: 0.5, 41: 0.5})
+    assert int(latency) > 0
+
+
+def check_coin_with_memory(output):
+    check_coin(output)
+    assert output.split()[-1] in ("40", "41")
+
+
+def check_repetition_code(output):
+    without, with_decoder = map(float, re.findall(r"decoder: (\S+)", output))
+    assert with_decoder < 0.01 < 0.05 < without
+
+
+def equal_to(expected):
+    def check(output):
+        assert output == expected
+
+    return check
+
+
+CHECKS = {
+    "coin.py": check_coin_with_memory,
+    "own_device.py": equal_to("{110: 10}\n"),
+    "phase_estimation.py": equal_to("The phase is 717/1024\n"),
+    "repetition_code.py": check_repetition_code,
+}
+
+
+@pytest.mark.parametrize("example", sorted((ROOT / "examples").glob("*.py")), ids=lambda path: path.name)
+def test_example(example):
+    CHECKS[example.name](output_of(example))
+
+
+def blocks(page, language="python"):
+    return re.findall(rf"^```{language}\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.skipif(not SHARED.is_dir(), reason="the design document is not beside this checkout")
+def test_the_designs_program_runs_as_written(tmp_path):
+    check_coin(output_of(write_script(tmp_path, blocks(SHARED / "design.md")[0])))
+
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda page: page.name)
+def test_the_code_on_a_page_runs(page, tmp_path):
+    if c_blocks := blocks(page, "c"):
+        build_library(write_script(tmp_path, "\n".join(c_blocks), "decoder.c"))
+    output_of(write_script(tmp_path, "\n".join(blocks(page))), cwd=tmp_path)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []
