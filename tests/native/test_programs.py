@@ -61,7 +61,7 @@ def attempt():
             launch = native_launch(code, routes=[controller] * call_count, shots=3, memory=1 << 18)
         except ql.CompileError:
             return "refused"
-        if not launch.advance(2_000_000):
+        if not any(launch.advance(1_000_000) for _ in range(2)):  # a trap ends the first slice early
             launch.cancel()
             while controller.receive(0.002) is not None:
                 pass
@@ -91,7 +91,7 @@ def test_damaged_programs_are_refused_or_trap(attempt):
             place -= rng.choice([0, (place - len(code)) % 4])  # mostly a field's low byte
             damaged[place] = rng.choice([rng.randrange(256), rng.randrange(32), damaged[place] ^ 1])
         endings[attempt(bytes(damaged), 1)] += 1
-    assert min(endings[ending] for ending in ("refused", "trap", "finished")) > 50
+    assert min(endings[ending] for ending in ("refused", "trap", "finished")) > 50, endings
 
 
 def random_program(rng):
@@ -137,7 +137,7 @@ def test_senseless_programs_trap_or_finish(attempt):
     programs = (random_program(rng) for _ in range(8000))
     endings = collections.Counter(attempt(each.program.code, len(each.calls)) for each in programs)
     assert "refused" not in endings
-    assert min(endings[ending] for ending in ("trap", "finished")) > 50
+    assert min(endings[ending] for ending in ("trap", "finished")) > 50, endings
 
 
 @pytest.mark.parametrize(

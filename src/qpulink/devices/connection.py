@@ -99,7 +99,11 @@ class Connection:
         self._replies.pop(number, None)
 
     def close(self, fate: str = "was shut down") -> None:
-        if self._fate is not None or os.getpid() != self._owner:  # a forked child leaves it to its parent
+        if os.getpid() != self._owner:  # a forked child drops its copies, and leaves the rest to its parent
+            self._control.close()
+            self._process.poll()
+            return
+        if self._fate is not None:
             return
         self._fate = fate
         self._process.kill()  # it holds nothing that outlives it

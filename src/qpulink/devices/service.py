@@ -2,6 +2,7 @@
 
 import threading
 import time
+from collections import ChainMap
 from collections.abc import Iterable
 from typing import Any
 
@@ -20,7 +21,7 @@ class Service:
     def __init__(self, device: object, channel: _native.Channel) -> None:
         self._dispatcher = _native.Dispatcher(channel)
         self._callbacks: dict[int, Callback[..., Any]] = {}
-        self._retired: list[object] = []  # callbacks whose machine code a cancelled launch may be running
+        self._retired: list[dict[int, Callback[..., Any]]] = []  # a cancelled launch may still be in one
         self._thread = threading.Thread(
             target=self._serve, args=(device,), name="qpulink callbacks", daemon=True
         )
@@ -46,7 +47,7 @@ class Service:
         return self._dispatcher.is_idle() or not self._thread.is_alive()
 
     def running(self) -> Callback[..., Any] | None:
-        return self._callbacks.get(self._dispatcher.running() or 0)
+        return ChainMap(self._callbacks, *self._retired).get(self._dispatcher.running() or 0)
 
     def take_exception(self) -> BaseException | None:
         return self._dispatcher.take_exception()

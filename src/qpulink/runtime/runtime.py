@@ -200,12 +200,14 @@ class Runtime:
             for position, device in enumerate(self.devices):
                 device._runtime, device.id = self, position
                 self._closing.callback(_disown, device)
-        # Devices close in the reverse order, so controllers stop calling before anything else goes.
-        for device in sorted(self.devices, key=lambda each: isinstance(each, QuantumControlTrait)):
+        # Controllers close first, so that they stop calling before anything else goes.
+        others, controllers = (self._closing.enter_context(contextlib.ExitStack()) for _ in range(2))
+        for device in self.devices:
             device.open()
-            self._closing.callback(device.close)
+            closing = controllers if isinstance(device, QuantumControlTrait) else others
+            closing.callback(device.close)
             if isinstance(device, MarshallingTrait):
-                self._closing.callback(device._release_all)
+                closing.callback(device._release_all)
         if any(isinstance(device, QuantumControlTrait) for device in self.devices):
             for device in self.devices:
                 if isinstance(device, CallbackTrait):
