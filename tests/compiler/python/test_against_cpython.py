@@ -173,32 +173,40 @@ PROGRAMS = {
     "methods": "v.insert(n, 8)\nv.extend(v)\nv.reverse()\nv.remove(8)\nv.extend(range(2))\n"
     "r = [v.pop(), v.pop(0), v.count(1), v.index(8), *v.copy()]\nv.clear()\nr.append(len(v))",
     "repetition": "w = v\nv *= n\nr = w + n * [1, 2]",
-    "shared rows": "g = [[0] * 2] * 2\ng[0][1] = n\nu = [[0] * 2 for _ in g]\nu[0][1] += 3\nr = g[1] + u[0] + u[1]",
+    "shared rows": "g = [[0] * 2] * 2\ng[0][1] = n\nu = [[0] * 2 for _ in g]\nu[0][1] += 3\n"
+    "r = g[1] + u[0] + u[1]",
     "comprehensions": "i = 5\nr = [i * j for i in v if i for j in range(i) if j != n if j < 3]\nr.append(i)",
-    "reductions": "r = [sum(v), sum(v, 0.5), any(v), all(v), n in v, n not in range(3), max(v), math.prod(v)]",
+    "reductions": "r = [sum(v), sum(v, 0.5), any(v), all(v), n in v, n not in range(3), max(v), "
+    "math.prod(v)]",
     "lazy any": "r = [any(6 // i > 1 for i in v), sum(i / 2 for i in v), min(i - n for i in v)]",
     "iterators": "r = [i * a - b for i, (a, b) in enumerate(zip(v, reversed(range(n))), start=2)]",
     "strict zip": "r = [a + b for a, b in zip(v, range(n), strict=True)]",
     "ranges": "s = range(7, -4, n)\nr = [*s, len(s), *reversed(s), s[-1], s[1]]",
     "long ranges": "r = [i % 7 for i in range(-(2**63), 2**63 - 1, 2**62 + n)]",
     "growing while iterating": "r = []\nfor i in v:\n if len(v) < 7: v.append(i + 1)\n r.append(i)",
-    "shrinking while iterating": "r = []\nfor i in reversed(v):\n r.append(i)\n if len(v) > 1: v.pop(); v.pop()",
+    "shrinking while iterating": "r = []\nfor i in reversed(v):\n r.append(i)\n"
+    " if len(v) > 1: v.pop(); v.pop()",
     "loop variable": "for i in range(n):\n i += 2\nr = [i]",
-    "loop else": "r = [0]\nfor i in v:\n if i == n: break\n if i == 1: continue\n r.append(i)\nelse:\n r.append(9)",
+    "loop else": "r = [0]\nfor i in v:\n if i == n: break\n if i == 1: continue\n r.append(i)\nelse:\n"
+    " r.append(9)",
     "while else": "r = []\nwhile (n := n - 1) > 0:\n if n == 3: break\n r.append(n)\nelse:\n r.append(-1)",
     "over a generator": "r = []\ni = -5\nfor i in (a + b for a in v for b in v if a != n):\n"
     " if i > 6: break\n r.append(i)\nr.append(i)",
     "assigned in an earlier turn": "r = []\nfor i, a in enumerate(v):\n if i: r.append(a - last)\n last = a",
     "maybe unassigned": "if n > 1:\n w = (1, 2)\nif n > 2:\n w = (1.5, 2, 3)\nr = list(w)",
-    "int then float": "total = 0\nfor i in v:\n total += 0.5\nr = [total, total * -1, total // 2, [4, 5, 6][total]]",
+    "int then float": "total = 0\nfor i in v:\n total += 0.5\n"
+    "r = [total, total * -1, total // 2, [4, 5, 6][total]]",
     "mixed list": "r = [0] * 3\nw = r\nw[n] = 0.5\nr = [a * -1 for a in r] + [2**n, 2**-n]",
     "widened argument": "v[0] /= 2\nr = v",
-    "tuples": "a, (b, c) = p = n, (1.5, True)\na, b = b, a\nr = [a, b, c, len(p + p), (4, 5, 6)[n], *p[1][::-1]]",
+    "tuples": "a, (b, c) = p = n, (1.5, True)\na, b = b, a\n"
+    "r = [a, b, c, len(p + p), (4, 5, 6)[n], *p[1][::-1]]",
     "stars": "a, *b, c = v\nr = [c, *b, a]",
     "unpacking": "a, b, c = v\nr = [c, b, a]",
     "pairs": "p = [(i, i / 2) for i in v]\np.append((1, 2))\nr = [a + b for a, b in p] + [max(p)[0]]",
-    "sequence order": "r = [v == [3, 1, 2], v != [], v < [3, n], tuple(v) >= (3, 1), [v] == [[0]], (1, n) in [(1, 2)]]",
-    "short circuits": "r = [n and 6 // n, n or 2.5, 0 < n < 6 // n, not v, (v or [7])[0], 1 if v and n else 2]",
+    "sequence order": "r = [v == [3, 1, 2], v != [], v < [3, n], tuple(v) >= (3, 1), [v] == [[0]], "
+    "(1, n) in [(1, 2)]]",
+    "short circuits": "r = [n and 6 // n, n or 2.5, 0 < n < 6 // n, not v, (v or [7])[0], "
+    "1 if v and n else 2]",
     "bools": "b = n > 0\nr = [b + b, -b, ~b, b & True, b * 2.5, b << 2, b / 2, b ^ 3]",
     "read before its type is known": "r = []\nfor i in v:\n r.append(r[-1] + 0.5 if r else i)",
     "a type that is dropped": "w = 1\nif n:\n w = [1]\nw = 2\nr = [w]",
@@ -206,8 +214,10 @@ PROGRAMS = {
     "assert and raise": "assert n != 2, 'two'\nif n == 3: raise ValueError('three')\nr = [n]",
     "strings": "w = ['XZ', 'ZZX', ''][n]\nr = [c == 'X' for c in w] + [len(w), 'ZX' in w, w[:1] < 'Y']",
     "tables": "r = [a for row in CHECKS for a in row] + [*CHECKS[n], *RAGGED[n], len(RAGGED[1])]",
-    "arrays": "r = [MATRIX[n, 1], MATRIX[0][n], MATRIX.shape[1], sum(MATRIX[n][1:]), *FLAGS.tolist(), FLAGS[n] + 1]",
-    "objects": "r = [OPTIONS['gain'] * n, np.pi, SCALE * 2, math.inf, float('-inf'), np.e if NOTHING is None else 0]",
+    "arrays": "r = [MATRIX[n, 1], MATRIX[0][n], MATRIX.shape[1], sum(MATRIX[n][1:]), "
+    "*FLAGS.tolist(), FLAGS[n] + 1]",
+    "objects": "r = [OPTIONS['gain'] * n, np.pi, SCALE * 2, math.inf, float('-inf'), "
+    "np.e if NOTHING is None else 0]",
 }
 CAPTURED = {
     "CHECKS": [(0, 1), (1, 2, 3), ()],
@@ -287,7 +297,8 @@ class Programs:
 def test_generated_programs(define, seed):
     programs = Programs(seed)
     body = f"a, b, c, w, fuel = n, 2, False, [1], 6\n{programs.block(2)}\n{programs.block(2)}"
-    text = f"def k(n: int, v: list[int]) -> list[float]:\n{textwrap.indent(body, ' ')}\n return [a, b, c] + v + w"
+    body = textwrap.indent(f"{body}\nreturn [a, b, c] + v + w", " ")
+    text = f"def k(n: int, v: list[int]) -> list[float]:\n{body}"
     kernel = define(text)
     print(text)
     for n, v in itertools.product([-1, 0, 2, 3], [[0], [3, 1, 2]]):

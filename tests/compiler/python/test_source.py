@@ -64,7 +64,7 @@ def test_a_changed_capture_is_never_stale(runtime):
     seen.append(value(k))
 
     @ql.kernel
-    def inner() -> float:
+    def inner() -> float:  # noqa: F811
         return 7
 
     assert [*seen, value(k)] == [2, 20, 30, 35, 45, 70]
