@@ -11,7 +11,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module NumP
 find_package(nanobind CONFIG REQUIRED)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/native/*.cpp)
-nanobind_add_module(_native NOMINSIZE LTO NB_SUPPRESS_WARNINGS ${sources})
+nanobind_add_module(_native NOMINSIZE NOSTRIP LTO NB_SUPPRESS_WARNINGS ${sources})
 target_include_directories(_native PRIVATE src/native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 # Fused multiply-adds would make a kernel's arithmetic differ from CPython's.
