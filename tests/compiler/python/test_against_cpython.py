@@ -1,11 +1,13 @@
 """CPython is the oracle: a kernel returns what the same function returns, and traps where it raises."""
 
 import copy
+import enum
 import itertools
 import math
 import random
 import textwrap
 import warnings
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -44,7 +46,7 @@ def in_python(kernel, *args):
     try:
         with warnings.catch_warnings(action="ignore"):
             return kernel.__wrapped__(*copy.deepcopy(args))
-    except (ArithmeticError, ValueError, IndexError, TypeError, UnboundLocalError, AssertionError):
+    except (ArithmeticError, ValueError, LookupError, TypeError, UnboundLocalError, AssertionError):
         return RAISES
 
 
@@ -105,6 +107,7 @@ def test_binary_operators_at_edge_values(define, symbol):
         "min(0.5,a)",
         "~int(a)",
         "int(a).bit_count()",
+        "int(a).bit_length()",
         "math.gcd(int(a),12)",
         "divmod(a,-3)[1]",
     ],
@@ -120,6 +123,12 @@ def test_unary_operations_at_edge_values(define, expression):
             elif expected != RAISES:
                 expected = (expected[0], wrapped(expected[1]), expected[2])
             assert repr(on_ppu(kernel, a)) == repr(expected), (expression, a)
+
+
+def test_modular_powers_do_not_wrap(define):
+    kernel = define("def k(a: int, b: int, m: int) -> int: return pow(a, b, m)")
+    for arguments in itertools.product([0, 1, -1, 7, -15, 2**53 + 1, 2**63 - 1, -(2**63)], repeat=3):
+        assert on_ppu(kernel, *arguments) == in_python(kernel, *arguments), arguments
 
 
 UNARY = [
@@ -207,7 +216,7 @@ PROGRAMS = {
     "(1, n) in [(1, 2)]]",
     "short circuits": "r = [n and 6 // n, n or 2.5, 0 < n < 6 // n, not v, (v or [7])[0], "
     "1 if v and n else 2]",
-    "bools": "b = n > 0\nr = [b + b, -b, ~b, b & True, b * 2.5, b << 2, b / 2, b ^ 3]",
+    "bools": "b = n > 0\nr = [b + b, -b, ~int(b), b & True, b * 2.5, b << 2, b / 2, b ^ 3]",
     "read before its type is known": "r = []\nfor i in v:\n r.append(r[-1] + 0.5 if r else i)",
     "a type that is dropped": "w = 1\nif n:\n w = [1]\nw = 2\nr = [w]",
     "shadowed builtin": "len = n\nmax = min\nr = [len, max(n, 1)]",
@@ -218,8 +227,26 @@ PROGRAMS = {
     "*FLAGS.tolist(), FLAGS[n] + 1]",
     "objects": "r = [OPTIONS['gain'] * n, np.pi, SCALE * 2, math.inf, float('-inf'), "
     "np.e if NOTHING is None else 0]",
+    "dicts": "r = [GAINS[n], GAINS.get(n + 1, -1), n + 1 in GAINS, len(GAINS), *GAINS, sum(GAINS.values())]",
+    "dict views": "a, b, c = GAINS\nr = [k * g for k, g in GAINS.items()] + [a, *GAINS.keys(), not GAINS]",
+    "tuples as keys": "r = [FLIPS[n > 0, n % 2], FLIPS[0, 1], FLIPS[tuple(v[:2])]]",
+    "sets": "r = [n in ODD, len(ODD), max(ODD)]",
+    "enums": "r = [BASIS == Basis.X, BASIS != Basis.Z, BASIS in [Basis.Z], BASIS == n, n == None]",
+    "a loop over objects": "r = [step.size * i for i in v for step in STEPS]",
+    "a loop over mixed types": "r = []\nfor a in [v, 'ab', (2, 3, 4)]:\n if len(a) == n: break\n"
+    " if not a: continue\n r.append(len(a))\nelse:\n r.append(9)",
+    "array methods": "r = [FLAGS.sum(), FLAGS[n:].any(), FLAGS[:n].all(), MATRIX[n].sum()]",
+    "a range as a list": "r = range(n)",
+    "raise from": "if n > 1: raise ValueError(f'{n}') from None\nr = [n]",
 }
+Basis = enum.Enum("Basis", "X Z")
 CAPTURED = {
+    "GAINS": {0: 0.5, 3: 2, -1: 7},
+    "FLIPS": {(0, 0): -1, (1, 0): 0, (1, 1): 1, (0, 1): 2},
+    "ODD": frozenset({1, 3, 5}),
+    "Basis": Basis,
+    "BASIS": Basis.X,
+    "STEPS": [SimpleNamespace(size=2), SimpleNamespace(size=0.5)],
     "CHECKS": [(0, 1), (1, 2, 3), ()],
     "RAGGED": [[1], [], [2, 0.5]],
     "MATRIX": np.arange(6, dtype=np.uint8).reshape(2, 3),

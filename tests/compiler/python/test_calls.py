@@ -1,3 +1,6 @@
+from collections.abc import Sequence
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from numpy.typing import NDArray
@@ -90,6 +93,23 @@ def test_sub_kernels_share_lists_and_take_any_value():
         return mine
 
     assert value(k) == [7, 0.75, 0.75, 0.5, 4, 4, 6]
+
+
+def test_a_sub_kernel_may_have_any_annotation():
+    checks, options = np.array([[1, 0], [2, 3]]), SimpleNamespace(gain=10)
+
+    def total(
+        rows: NDArray[np.int64], picks: Sequence[int], options: SimpleNamespace, extra: int | None = None
+    ) -> int:
+        return sum(rows[i, 0] for i in picks) * options.gain + (0 if extra is None else extra)
+
+    on_ppu = ql.kernel(total)
+
+    @ql.kernel
+    def k() -> list[int]:
+        return [on_ppu(checks, [0, 1], options), on_ppu(checks, (1,), options, 4)]
+
+    assert value(k) == [total(checks, [0, 1], options), total(checks, (1,), options, 4)]
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,17 @@ import qpulink as ql
 
 BODIES = {
     "undefined name": "hadamard(q)",
+    "gate not imported": "tdg(q)",
+    "gate of another library": "ccx(q[0], q[1], q[2])",
+    "qubit as an index": "for i in q:\n    h(q[i])",
+    "compared qubits": "a = q[0] != q[1]",
+    "inverted bit": "if ~mz(q[0]):\n    pass",
+    "gate chosen by an index": "(x, z)[n](q)",
+    "objects chosen by an index": "a = OBJECTS[n]",
+    "parsed digit": "a = [int(c) for c in '101']",
+    "method of a kernel": "k.ctrl(q[0], n)",
+    "gate chosen by a condition": "gate = x if n else z",
+    "sometimes None": "a = n if n else None",
     "unassigned": "a = b\nb = 1",
     "two types": "a = 1\nif n:\n    a = [1]\nn = a",
     "two types in an expression": "a = q if n else 1",
@@ -30,7 +41,8 @@ BODIES = {
     "bad Pauli word": "exp_pauli(0.1, q, 'XQ')",
     "plain function": "plain(n)",
     "print": "print(n)",
-    "unknown library function": "np.zeros(n)",
+    "unknown library function": "np.argmax(FLAGS)",
+    "new array": "np.zeros(n)",
     "unsupported argument": "round(0.25, 1)",
     "hidden gate": "x = 1\nx(q)",
     "captured list": "TABLE[0] = 1",
@@ -64,6 +76,9 @@ PROGRAMS = {
     "array view": "def k(a: NDArray[np.int64]):\n    b = a[1:]\n    b[0] = 1",
     "float32 array": "def k(a: NDArray[np.float32]) -> float:\n    return a[0] * 0.1",
     "returned qubit": "@ql.kernel\ndef make():\n    return qubit()\ndef k():\n    h(make())",
+    "qubit left in a list": "@ql.kernel\ndef f(a):\n    a.append(qubit())\ndef k():\n    f([])",
+    "unsteady property": "class A:\n    b = property(lambda _: A())\na = A()\ndef k():\n    a.b",
+    "bound method": "rng = np.random.default_rng()\ndef k():\n    rng.random()",
     "sub-kernel argument": "@ql.kernel\ndef f(q: qubit): pass\ndef k():\n    f(qvector(2))",
     "missing argument": "@ql.kernel\ndef f(q: qubit, n: int): pass\ndef k():\n    f(qubit())",
     "inverted measurement": "@ql.kernel\ndef f(q: qubit):\n    mz(q)\ndef k():\n    adjoint(f, qubit())",
@@ -84,7 +99,8 @@ def test_refusals(runtime, cpu, define, snapshot):
         return a + b
 
     for name, text in PROGRAMS.items():
-        kernel = define(text, add=add, plain=plain, TABLE=[1], FLAGS=np.array([True]))
+        kernel = define(text, add=add, plain=plain, TABLE=[1], FLAGS=np.array([True]), OBJECTS=[np, ql])
+        del kernel.__wrapped__.__globals__["tdg"]
         with pytest.raises(ql.CompileError) as caught:
             ql.load_kernel(kernel)
         assert caught.value.location.text, name

@@ -70,6 +70,23 @@ def test_a_changed_capture_is_never_stale(runtime):
     assert [*seen, value(k)] == [2, 20, 30, 35, 45, 70]
 
 
+def test_a_changed_dict_or_set_is_never_stale(runtime):
+    table, allowed = {1: 10}, {1}
+
+    @ql.kernel
+    def k(n: int) -> list[int]:
+        return [len(table), table.get(n, -1), n in allowed]
+
+    for change in (
+        lambda: None,
+        lambda: table.update({2: 5}),
+        lambda: table.update({2: 6}),
+        lambda: allowed.add(2),
+    ):
+        change()
+        assert value(k, 2) == k.__wrapped__(2)
+
+
 def test_a_handle_names_what_changed_even_if_it_is_all_that_is_left(runtime):
     options = types.SimpleNamespace(angle=0.0)
 

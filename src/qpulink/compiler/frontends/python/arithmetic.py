@@ -110,6 +110,8 @@ def is_nonzero(flow: Flow, value: Value) -> Value:
 
 
 def unary(flow: Flow, op: type[ast.unaryop], value: Value) -> Value:
+    if op is ast.Invert and value.type in BOOLS:  # to Python ~True is -2, and to NumPy it is False
+        raise flow.error("~ is not supported on a bool", "Use 'not'.")
     refuse_numpy_arithmetic(flow, value)
     if op is ast.Invert:
         return binary(flow, ast.BitXor, as_integer(flow, value, "the operand of ~"), number(-1))

@@ -1,16 +1,18 @@
 """Attributes of captured objects, and the methods of a kernel's own values."""
 
 import ast
+import inspect
 from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects.builtin import i64
 
-from qpulink.compiler.frontends.python import arithmetic, library, operators, sequences, types
+from qpulink.compiler.frontends.python import arithmetic, library, operators, sequences, tables, types
 from qpulink.compiler.frontends.python.builtins import absolute
 from qpulink.compiler.frontends.python.captures import MISSING
 from qpulink.compiler.frontends.python.context import Context
 from qpulink.compiler.frontends.python.intrinsics import Intrinsic
+from qpulink.compiler.frontends.python.iteration import cursor_of
 from qpulink.compiler.frontends.python.layout import load, to_word
 from qpulink.compiler.frontends.python.types import Array, List, Qubits, Row, Tuple
 from qpulink.compiler.frontends.python.values import (
@@ -54,6 +56,8 @@ def attribute(cx: Context, owner: Value, name: str, text: str) -> Value:
         if found is not None:
             return found
     hint = f"In a kernel it has: {', '.join(methods)}." if methods else "Check the spelling."
+    if name in ("ctrl", "adj"):
+        hint = "Use control(f, controls, ...) or adjoint(f, ...)."
     raise cx.error(f"{describe(owner)} has no attribute '{name}'", hint)
 
 
@@ -61,21 +65,30 @@ def capture_part(
     cx: Context, key: tuple[object, ...], text: str, read: Callable[[], object]
 ) -> Constant | None:
     try:
-        return cx.capture(key, text, read)
+        found = cx.capture(key, text, read)
+        is_steady = cx.compilation.captures.is_steady(key)
     except Exception as error:  # from the user's own property or mapping
         raise cx.error(
             f"reading '{text}' raised {error!r}", "It is read when the kernel is compiled."
         ) from error
+    if found is not None and not is_steady and not inspect.isbuiltin(found.value):
+        raise cx.error(
+            f"'{text}' gives something new each time that it is read",
+            "Assign it to a variable outside the kernel, and use that.",
+        )
+    return found
 
 
 def _methods_of(owner: Value) -> _Methods:
+    if tables.is_dict(owner):
+        return _dict_methods(owner)
     match owner.type:
         case List():
             return _list_methods(owner) | _search_methods(owner)
         case Tuple() | Row():
             return _search_methods(owner)
         case Array(element) if not isinstance(element, Array):
-            return {"tolist": lambda cx: _to_list(cx, owner)}
+            return _array_methods(owner, element)
         case Qubits(many=True):
             return {
                 "size": lambda cx: sequences.length(cx, owner),
@@ -83,7 +96,12 @@ def _methods_of(owner: Value) -> _Methods:
                 "back": lambda cx, count=None, /: _end(cx, owner, count, front=False),
             }
         case types.Basic.INT | types.Basic.BOOL | types.Basic.NUMBER:
-            return {"bit_count": lambda cx: _bit_count(cx, owner)}
+            return {
+                "bit_count": lambda cx: _bit_count(cx, owner),
+                "bit_length": lambda cx: cx.inline(
+                    library.bit_length, arithmetic.as_integer(cx, owner, "the number")
+                ),
+            }
     return {}
 
 
@@ -105,6 +123,26 @@ def _search_methods(items: Value) -> _Methods:
         "index": lambda cx, item, /: cx.inline(library.index, items, item),
         "count": lambda cx, item, /: cx.inline(library.count, items, item),
     }
+
+
+def _dict_methods(table: Constant) -> _Methods:
+    return {
+        "get": lambda cx, key, default=NONE, /: tables.look_up(cx, table, key, default),
+        "keys": lambda cx: cursor_of(cx, table),
+        "values": lambda cx: cursor_of(cx, tables.entries(cx, table, dict.values)),
+        "items": lambda cx: cursor_of(cx, tables.entries(cx, table, dict.items)),
+    }
+
+
+def _array_methods(array: Value, element: types.Type) -> _Methods:
+    methods: _Methods = {
+        "tolist": lambda cx: _to_list(cx, array),
+        "any": lambda cx: Word(types.NUMPY_BOOL, to_word(cx, cx.inline(library.any_of, array))),
+        "all": lambda cx: Word(types.NUMPY_BOOL, to_word(cx, cx.inline(library.all_of, array))),
+    }
+    if element in types.INTEGERS:  # NumPy adds floats in an order of its own
+        methods["sum"] = lambda cx: cx.inline(library.total, array, ZERO)
+    return methods
 
 
 def _pop(cx: Context, items: Value, index: Value) -> Value:

@@ -1,20 +1,21 @@
 """Declared types, and the checks on values that cross a call or a return."""
 
 import typing
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TypeAlias
 
 from xdsl.ir import SSAValue
 
 from qpulink import ops
-from qpulink.compiler.frontends.python import sequences, types
+from qpulink.compiler.frontends.python import library, sequences, types
 from qpulink.compiler.frontends.python.arithmetic import as_integer
 from qpulink.compiler.frontends.python.builder import LIST
 from qpulink.compiler.frontends.python.context import Context
 from qpulink.compiler.frontends.python.layout import load, to_word
 from qpulink.compiler.frontends.python.types import BOOL, BOOLS, FLOAT, FLOATS, INT, INTEGERS, NUMBERS, Type
 from qpulink.compiler.frontends.python.values import Value, Word, describe, is_none, tuple_of
-from qpulink.errors import CompileError
+from qpulink.errors import CompileError, MarshalError
 from qpulink.wire import types as wire
 from qpulink.wire.types import Scalar, Shape
 
@@ -29,7 +30,7 @@ Declared: TypeAlias = wire.Type | SequenceOf | tuple["Declared", ...] | type | N
 
 
 def declared_by(annotation: object) -> Declared:
-    """Raises `MarshalError` for an annotation that names no supported type."""
+    """`object` stands for what is not checked, such as a `Callable`, a union or a class of the user's."""
     origin, arguments = typing.get_origin(annotation), typing.get_args(annotation)
     if annotation is None or annotation is type(None):
         return None
@@ -38,14 +39,20 @@ def declared_by(annotation: object) -> Declared:
             return ops.qview if kind is ops.qvector else kind
     if origin is tuple and arguments[1:] != (Ellipsis,):
         return tuple(map(declared_by, arguments))
-    if origin is tuple or (origin is list and len(arguments) == 1):
-        return SequenceOf(declared_by(arguments[0]))
-    found = wire.type_of(annotation)
+    if origin is tuple or (origin in (list, Sequence) and len(arguments) == 1):
+        element = declared_by(arguments[0])
+        return object if element is object else SequenceOf(element)
+    try:
+        found = wire.type_of(annotation)
+    except MarshalError:
+        return object
     return SequenceOf(wire.Type(found.scalar)) if found.is_vector else found
 
 
 def conform(cx: Context, value: Value, declared: Declared, what: str) -> Value:
     """A value as it enters or leaves a sub-kernel. A list is checked, but stays the same list."""
+    if declared is object:
+        return cx.storable(value)
     match declared:
         case wire.Type(scalar):
             word = _scalar_word(cx, value, scalar, what)
@@ -87,7 +94,9 @@ def to_wire(cx: Context, value: Value, type_: wire.Type, what: str) -> SSAValue:
     """A value as the machine sends or returns it. The machine checks its range."""
     if not type_.is_vector:
         return _scalar_word(cx, value, type_.scalar, what)
-    if not sequences.is_sequence(value) or value.type in (types.STR, types.RANGE):
+    if value.type is types.RANGE:
+        value = cx.inline(library.collect, value)
+    if not sequences.is_sequence(value) or value.type is types.STR:
         raise _wrong_type(cx, value, str(type_), what)
     list_, element = sequences.in_list(cx, value)
     if element is types.NEVER or element in (FLOATS if type_.scalar.is_float else INTEGERS):
@@ -135,6 +144,8 @@ def _integer(cx: Context, word: SSAValue, scalar: Scalar) -> Value:
 
 def _check_elements(cx: Context, sequence: Value, declared: Declared, what: str) -> None:
     list_, element = sequences.in_list(cx, sequence)
+    if isinstance(declared, wire.Type) and isinstance(element, types.Array):
+        declared = SequenceOf(declared)  # NDArray does not say how many dimensions there are
     if isinstance(declared, wire.Type):
         fitting = {Scalar.F64: NUMBERS, Scalar.I64: INTEGERS}.get(declared.scalar, BOOLS)
         if element in fitting:

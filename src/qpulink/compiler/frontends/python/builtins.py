@@ -13,6 +13,7 @@ from qpulink.compiler.frontends.python.layout import to_word
 from qpulink.compiler.frontends.python.types import FLOAT, FLOATS, INT, NUMBER, NUMBERS
 from qpulink.compiler.frontends.python.values import (
     FALSE,
+    NONE,
     ONE,
     TRUE,
     ZERO,
@@ -21,6 +22,7 @@ from qpulink.compiler.frontends.python.values import (
     Value,
     Word,
     describe,
+    is_none,
     number,
     tuple_of,
 )
@@ -41,6 +43,8 @@ def to_integer(cx: Context, value: Value, rounding: str) -> Value:
 
 @implements(int)
 def _int(cx: Context, value: Value = ZERO, /) -> Value:
+    if value.type is types.STR:
+        raise cx.error("int() cannot parse a string in a kernel", "Compare it instead, as in c == '1'.")
     return to_integer(cx, value, "trunc")
 
 
@@ -85,8 +89,11 @@ def absolute(cx: Context, value: Value, /) -> Value:
 
 
 @implements(pow)
-def _pow(cx: Context, base: Value, exp: Value) -> Value:
-    return operators.binary(cx, ast.Pow, base, exp)
+def _pow(cx: Context, base: Value, exp: Value, mod: Value = NONE) -> Value:
+    if is_none(mod):
+        return operators.binary(cx, ast.Pow, base, exp)
+    integers = [as_integer(cx, each, "an argument of pow() with a modulus") for each in (base, exp, mod)]
+    return cx.inline(library.modular_power, *integers)
 
 
 @implements(divmod)

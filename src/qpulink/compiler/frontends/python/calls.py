@@ -1,16 +1,18 @@
 """Decides what a call means from the object that is called."""
 
+import ast
 import inspect
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from xdsl.dialects import func
 
 from qpulink import ops
 from qpulink.compiler.dialects import quake
 
 # Importing these registers their intrinsics.
-from qpulink.compiler.frontends.python import builtins, mathematics, quantum, types  # noqa: F401
+from qpulink.compiler.frontends.python import builtins, library, mathematics, quantum, types  # noqa: F401
 from qpulink.compiler.frontends.python.attributes import Method
 from qpulink.compiler.frontends.python.context import Arguments, Context, Keywords
 from qpulink.compiler.frontends.python.device_calls import call_declared
@@ -32,6 +34,8 @@ def call(cx: Context, callee: Value, arguments: Arguments, keywords: Keywords) -
         return intrinsic(cx, arguments, keywords)
     if isinstance(target, Kernel) or quantum.gate_for(target):
         return _apply(cx, callee, arguments, keywords)
+    if inspect.isfunction(target) and target.__module__ == library.__name__:
+        return cx.inline(target, *arguments)
     raise _not_callable(cx, callee, target)
 
 
@@ -97,18 +101,20 @@ def _call_kernel(
 
 
 def _not_callable(cx: Context, callee: Value, target: object) -> CompileError:
+    name = f"'{ast.unparse(cx.node.func)}'" if isinstance(cx.node, ast.Call) else describe(callee)
     if not callable(target):
         return cx.error(
-            f"{describe(callee)} cannot be called", "A variable may be hiding a function of the same name."
+            f"{name} is {describe(callee)}, which cannot be called",
+            "A variable may be hiding a function of the same name.",
         )
     if target is print:
         return cx.error("a kernel cannot print", "Pass the values to a callback that prints them.")
     if inspect.isfunction(target) and not (target.__module__ or "").startswith(("numpy", "qpulink")):
         return cx.error(
-            f"{describe(callee)} is a plain Python function, which a kernel cannot call",
+            f"{name} is a plain Python function, which a kernel cannot call",
             "Mark it @ql.kernel to run it on the PPU, or @cpu.callback to run it on the host.",
         )
-    return cx.error(
-        f"{describe(callee)} is not available in a kernel",
-        "Call it in a callback, or outside the kernel, which can then capture the result.",
-    )
+    hint = "Call it in a callback, or outside the kernel, which can then capture the result."
+    if any(target is maker for maker in (np.array, np.asarray, np.empty, np.full, np.ones, np.zeros)):
+        hint = "Use a list, such as [0] * n. It can be passed or returned where an array is declared."
+    return cx.error(f"{name} is not available in a kernel", hint)

@@ -37,6 +37,16 @@ class Captures:
             self._captures[key] = _Capture(name, read, value, _state(value), mutable)
         return self._captures[key].value
 
+    def is_steady(self, key: Hashable) -> bool:
+        """Whether reading it again gives the same. If not, the kernel would be out of date at once."""
+        capture = self._captures[key]
+        again = capture.read()
+        return again is capture.value or _state(again) == capture.state
+
+    def name_of(self, value: object) -> str:
+        names = (capture.name for capture in self._captures.values() if capture.value is value)
+        return next(names, type(value).__name__)
+
     def changed(self) -> str | None:
         for capture in self._captures.values():
             try:

@@ -11,6 +11,7 @@ from typing import Any
 
 from xdsl.dialects.func import FuncOp
 
+from qpulink import ops
 from qpulink.compiler.frontends.python import types
 from qpulink.compiler.frontends.python.captures import MISSING, Captures
 from qpulink.compiler.frontends.python.flow import Flow, Path
@@ -24,6 +25,14 @@ from qpulink.wire.signature import Signature
 
 Arguments = Sequence[Value]
 Keywords = Mapping[str, Value]
+
+_OTHER_SPELLINGS = {
+    "ccx": "x.ctrl(a, b, target)",
+    "ccz": "z.ctrl(a, b, target)",
+    "cnot": "cx(control, target)",
+    "cswap": "swap.ctrl(control, a, b)",
+    "measure": "mz(q)",
+}
 
 
 @dataclass(slots=True)
@@ -148,11 +157,16 @@ class Context(Flow, abc.ABC):
                 (id(names), name), name, lambda: names[name] if name in names else builtins.get(name, MISSING)
             )
         if found is None:
-            raise self.error(
-                f"the name '{name}' is not defined",
-                "Define it before the kernel is loaded. Gates and qubits come from qpulink.ops.",
-            )
+            raise self.error(f"the name '{name}' is not defined", _remedy_for_undefined(name))
         return found
+
+
+def _remedy_for_undefined(name: str) -> str:
+    if name in ops.__all__:
+        return f"Import it, with 'from qpulink.ops import {name}'."
+    if name in _OTHER_SPELLINGS:
+        return f"Write it as {_OTHER_SPELLINGS[name]}."
+    return "Define it before the kernel is loaded. Gates and qubits come from qpulink.ops."
 
 
 def _contents(cell: Any) -> object:

@@ -1,10 +1,10 @@
 """Evaluates expressions."""
 
 import ast
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import replace
 
-from qpulink.compiler.frontends.python import arithmetic, library, operators, sequences, types
+from qpulink.compiler.frontends.python import arithmetic, library, operators, sequences, tables, types
 from qpulink.compiler.frontends.python.attributes import attribute, capture_part
 from qpulink.compiler.frontends.python.builder import Unreachable
 from qpulink.compiler.frontends.python.builtins import to_list
@@ -63,6 +63,14 @@ def evaluate(cx: Context, node: ast.expr) -> Value:
         raise cx.error(*unsupported(node))
 
 
+def evaluate_iterable(cx: Context, node: ast.expr) -> Value:
+    """A list that is written in a `for` cannot change, so like a tuple it may mix types."""
+    if not isinstance(node, ast.List) or any(isinstance(item, ast.Starred) for item in node.elts):
+        return evaluate(cx, node)
+    with cx.at(node):
+        return tuple_of(cx.storable(evaluate(cx, item)) for item in node.elts)
+
+
 def test(cx: Context, node: ast.expr) -> Fork:
     """Branches on a condition. The operands of `and` and `or` need only a truth here, not a common type."""
     if isinstance(node, ast.UnaryOp) and isinstance(node.op, ast.Not):
@@ -108,7 +116,7 @@ def assign(cx: Context, target: ast.expr, value: Value) -> None:
 
 
 def _unpacked(cx: Context, targets: Sequence[ast.expr], value: Value) -> list[Value]:
-    if isinstance(value, Transient):
+    if isinstance(value, Transient) or tables.is_table(value):
         value = to_list(cx, value)
     star = next((at for at, target in enumerate(targets) if isinstance(target, ast.Starred)), None)
     if star is None:
@@ -222,28 +230,31 @@ def _subscript(cx: Context, node: ast.Subscript) -> Value:
             cx, owner, [NONE if bound is None else evaluate(cx, bound) for bound in bounds]
         )
     index = evaluate(cx, node.slice)
-    if not (isinstance(owner, Constant) and isinstance(owner.value, dict)):
+    if not (isinstance(owner, Constant) and isinstance(owner.value, Mapping)):
         return sequences.get_item(cx, owner, index)
     if not isinstance(index, Constant):
+        if tables.is_dict(owner):
+            return tables.look_up(cx, owner, index)
         raise cx.error(
-            "the key of a captured dict must be a constant",
-            "Use a list for a table that is read at run time.",
+            f"the key of a captured {describe(owner)} must be a constant",
+            "Convert it with dict() outside the kernel.",
         )
     table, key = owner.value, index.value
-    return capture_part(cx, (id(table), "[]", repr(key)), ast.unparse(node), lambda: table[key]) or NONE
+    return capture_part(cx, (id(table), "[]", id(key)), ast.unparse(node), lambda: table[key]) or NONE
 
 
 def _generator(cx: Context, node: ast.GeneratorExp | ast.ListComp) -> Generator:
     names = assigned_names(clause.target for clause in node.generators)
     scope = replace(cx.scope, names=frozenset(names), site=cx.inference.number_of(cx.site), parent=cx.scope)
-    first = evaluate(cx, node.generators[0].iter)
+    first = evaluate_iterable(cx, node.generators[0].iter)
 
     def run(carried: Sequence[Hashable], body: Body) -> None:
         consumer, call_site = cx.scope, cx.node
 
         def emit() -> None:
             item = evaluate(cx, node.elt)
-            cx.check_outlives(item, depth)
+            with cx.at(node.elt):
+                cx.check_outlives(item, depth, "Allocate them before the comprehension, with qvector(n).")
             assert isinstance(call_site, ast.stmt | ast.expr)
             with cx.at(call_site, consumer):
                 body(item)
@@ -267,7 +278,7 @@ def _clauses(
 
     def onward() -> None:
         if inner:
-            _clauses(cx, scope, inner, evaluate(cx, inner[0].iter), carried, emit)
+            _clauses(cx, scope, inner, evaluate_iterable(cx, inner[0].iter), carried, emit)
         else:
             emit()
 

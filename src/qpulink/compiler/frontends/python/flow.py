@@ -151,9 +151,9 @@ class Flow(Builder):
                 if types.depth_of(value.type) > depth:
                     self.variables[key] = Group(RELEASED)
 
-    def check_outlives(self, value: Value, depth: int) -> None:
+    def check_outlives(self, value: Value, depth: int, hint: str = RELEASED.hint) -> None:
         if any(self.allocations[depth:]) and types.depth_of(value.type) > depth:
-            raise self.error("this value would outlive its qubits", RELEASED.hint)
+            raise self.error("this value would outlive its qubits", hint)
 
     def storable(self, value: Value) -> Value:
         if isinstance(value, Transient):

@@ -14,7 +14,7 @@ from qpulink.compiler.frontends.python.annotations import Annotations
 from qpulink.compiler.frontends.python.builder import LIST
 from qpulink.compiler.frontends.python.captures import Captures
 from qpulink.compiler.frontends.python.context import Arguments, Compilation, Context, Exit, Keywords, Scope
-from qpulink.compiler.frontends.python.flow import Path
+from qpulink.compiler.frontends.python.flow import RELEASED, Path
 from qpulink.compiler.frontends.python.inference import Inference
 from qpulink.compiler.frontends.python.layout import from_words, ir_types, to_words
 from qpulink.compiler.frontends.python.source import Definition, definition_of
@@ -113,7 +113,7 @@ class _Function(Context):
         if annotated:
             what = f"the result of '{self._name}'"
             self.scope.check_result = lambda value: boundaries.conform(self, value, declared, what)
-        paths = self._run_body(must_return=declared is not None)
+        paths = self._run_body(must_return=declared not in (None, object))
         result = self.inference.join_all(path.result.type for path in paths)
         if isinstance(result, types.Unusable):
             raise self.error(f"the result of '{self._name}' {result.reason}", result.hint)
@@ -136,6 +136,11 @@ class _Function(Context):
                 parameters
             )
             compilation.calling.pop()
+            if any(types.depth_of(type_) > depth for type_ in parameters.values()):
+                self.inference.stale = False  # another pass would only nest the scopes deeper
+                raise self.error(
+                    f"'{name}' puts a qubit of its own in a list that it is given", RELEASED.hint
+                )
         function, result = compilation.functions[key]
         return function, list(passed.values()), result
 

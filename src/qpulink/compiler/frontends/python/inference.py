@@ -22,6 +22,7 @@ from qpulink.compiler.frontends.python.types import (
     Maybe,
     Qubits,
     Row,
+    Static,
     Tuple,
     Type,
     Unusable,
@@ -70,9 +71,7 @@ class Inference:
             return inner if isinstance(inner, Unusable) else Maybe(inner)
         joined = self._join_alike(first, second)
         if joined is None or any(isinstance(part, Unusable) for part in parts_of(joined)):
-            return Unusable(
-                f"is {first} on one path and {second} on another", "Give it one type on every path."
-            )
+            return Unusable(f"is {first} on one path and {second} on another", _remedy(first, second))
         return joined
 
     def _join_alike(self, first: Type, second: Type) -> Type | None:
@@ -98,6 +97,15 @@ class Inference:
         self.stale |= kept.element != other.element
         other.root.merged_into = kept.root
         return True
+
+
+def _remedy(first: Type, second: Type) -> str:
+    objects = [type_.value for type_ in (first, second) if isinstance(type_, Static)]
+    if any(each is None for each in objects):
+        return "In place of None, use a flag or a value such as -1."
+    if len(objects) == 2:
+        return "Gates and other objects are fixed at compile time. Use each in its own branch of an 'if'."
+    return "Give it one type on every path."
 
 
 def _when_bound(type_: Type) -> Type:

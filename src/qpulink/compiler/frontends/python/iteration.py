@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 
-from qpulink.compiler.frontends.python import types
+from qpulink.compiler.frontends.python import tables, types
 from qpulink.compiler.frontends.python.arithmetic import binary, compare
 from qpulink.compiler.frontends.python.context import Context
 from qpulink.compiler.frontends.python.layout import to_word
@@ -44,9 +44,14 @@ class Generator(Transient):
 
 
 def for_each(cx: Context, iterable: Value, carried: Sequence[Hashable], body: Body) -> None:
-    """Emits a loop, and goes on from where the items run out."""
+    """Emits a loop, and goes on from where the items run out. Items of several types each get a body."""
     if isinstance(iterable, Generator):
         iterable.run(carried, body)
+        return
+    iterable = tables.members(cx, iterable)
+    if _is_mixed(cx, iterable):
+        for item in items_of(cx, iterable):
+            body(item)
         return
     cursor = cursor_of(cx, iterable)
     counter = cx.inference.number_of(cx.site), "turn"
@@ -63,7 +68,8 @@ def for_each(cx: Context, iterable: Value, carried: Sequence[Hashable], body: Bo
 def cursor_of(cx: Context, iterable: Value) -> Cursor:
     if isinstance(iterable, Cursor):
         return iterable
-    if not is_sequence(iterable):
+    iterable = tables.members(cx, iterable)
+    if not is_sequence(iterable) and not _is_mixed(cx, iterable):
         hint = "Use a range, a qvector, or a list or tuple of one type."
         if isinstance(iterable, Generator):
             hint = "Make it a list comprehension."
@@ -112,6 +118,14 @@ def reversed_(cx: Context, sequence: Value) -> Cursor:
         return binary(cx, ast.BitAnd, remains, forward.has(binary(cx, ast.Sub, last, turn)))
 
     return Cursor(has, lambda turn: forward.item(binary(cx, ast.Sub, last, turn)))
+
+
+def _is_mixed(cx: Context, sequence: Value) -> bool:
+    if isinstance(sequence.type, types.Static):
+        return isinstance(sequence.type.value, list)
+    return isinstance(sequence.type, types.Tuple) and isinstance(
+        cx.inference.join_all(sequence.type.items), types.Unusable
+    )
 
 
 def _sized(cx: Context, sequence: Value) -> tuple[Callable[[], Value], Value]:

@@ -122,9 +122,9 @@ def convert_elements(builder: Builder, list_: SSAValue, element: Type, wider: Ty
 
 def checked_integer(builder: Builder, value: int) -> int:
     if not INT_MIN <= value <= INT_MAX:
-        shown = value if value.bit_length() < 200 else "this value"
+        shown = f"the integer {value}" if value.bit_length() < 200 else "this integer"
         raise builder.error(
-            f"the integer {shown} does not fit in 64 bits",
+            f"{shown} does not fit in 64 bits",
             "A kernel's integers run from -2**63 to 2**63 - 1.",
         )
     return value

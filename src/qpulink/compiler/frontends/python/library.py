@@ -83,6 +83,20 @@ def index(items: Any, wanted: Any) -> Any:
     raise ValueError("the value is not in the sequence")
 
 
+def look_up(pairs: Any, wanted: Any) -> Any:
+    for key, value in pairs:
+        if key == wanted:
+            return value
+    raise KeyError("the key is not in the dict")
+
+
+def look_up_or(pairs: Any, wanted: Any, default: Any) -> Any:
+    for key, value in pairs:
+        if key == wanted:
+            return value
+    return default
+
+
 def mismatch(left: Any, right: Any) -> Any:
     """The first position at which two sequences differ, or -1 if one starts with the other."""
     for position, (a, b) in enumerate(zip(left, right, strict=False)):
@@ -129,6 +143,48 @@ def gcd(a: Any, b: Any) -> Any:
     while b:
         a, b = b, a % b
     return abs(a)
+
+
+def bit_length(value: Any) -> Any:
+    length = 0
+    while value:  # halving toward zero, since the lowest integer has no absolute value
+        value, length = (value + (value < 0)) >> 1, length + 1
+    return length
+
+
+def modular_power(base: Any, exponent: Any, modulus: Any) -> Any:
+    if not modulus:
+        raise ValueError("the modulus of pow() is zero")
+    base, result = base % modulus, 1 % modulus
+    if exponent < 0:
+        base = result = _modular_inverse(base, modulus)
+        exponent = ~exponent  # one less than its negation, which may not fit
+    while exponent:
+        if exponent & 1:
+            result = _modular_product(result, base, modulus)
+        base, exponent = _modular_product(base, base, modulus), exponent >> 1
+    return result
+
+
+def _modular_product(a: Any, b: Any, modulus: Any) -> Any:
+    """By doubling and adding, since a * b may not fit in 64 bits."""
+    if b < 0:
+        a, b = -a % modulus, -b
+    result = 0
+    while b:
+        if b & 1:
+            result = (result - modulus + a) % modulus
+        a, b = (a - modulus + a) % modulus, b >> 1
+    return result
+
+
+def _modular_inverse(value: Any, modulus: Any) -> Any:
+    a, b, a_times, b_times = value, modulus, 1, 0
+    while b:
+        a, b, a_times, b_times = b, a % b, b_times, a_times - a // b * b_times
+    if abs(a) != 1:
+        raise ValueError("the base of pow() has no inverse for this modulus")
+    return a_times * a % modulus
 
 
 def exp_pauli(angle: Any, qubits: Any, word: Any) -> None:

@@ -1,8 +1,9 @@
 """Truth, comparison and the binary operators, for operands of any type."""
 
 import ast
+import enum
 
-from qpulink.compiler.frontends.python import arithmetic, library, sequences, types
+from qpulink.compiler.frontends.python import arithmetic, library, sequences, tables, types
 from qpulink.compiler.frontends.python.context import Context
 from qpulink.compiler.frontends.python.types import INTEGERS, NUMBER, NUMBERS, STR, Array, List, Row, Tuple
 from qpulink.compiler.frontends.python.values import (
@@ -23,7 +24,7 @@ def truth(cx: Context, value: Value) -> Value:
         return arithmetic.is_nonzero(cx, value)
     if isinstance(value.type, Array):
         raise cx.error("the truth of an array is ambiguous", "Use any(), all() or len().")
-    if sequences.is_sequence(value):
+    if sequences.is_sequence(value) or tables.is_table(value):
         return arithmetic.is_nonzero(cx, sequences.length(cx, value))
     if isinstance(value, Constant) and (value.value is None or callable(value.value)):
         return number(value.value is not None)
@@ -75,11 +76,26 @@ def compare(cx: Context, op: type[ast.cmpop], left: Value, right: Value) -> Valu
         return number((left.type == right.type) == (op is ast.Is))
     if left.type in NUMBERS and right.type in NUMBERS:
         return arithmetic.compare(cx, op, left, right)
+    if op in (ast.Eq, ast.NotEq) and _are_equal_only_if_identical(left, right):
+        return number((left.type == right.type) == (op is ast.Eq))
     if _family(left) is not _family(right) or _family(left) is None:
         raise _mismatch(cx, arithmetic.COMPARISONS[op][0], left, right)
     if left.type is STR and isinstance(left, Constant) and isinstance(right, Constant):
         return number(arithmetic.COMPARISONS[op][1](left.value, right.value))
     return _compare_sequences(cx, op, _as_row(cx, left), _as_row(cx, right))
+
+
+def _are_equal_only_if_identical(left: Value, right: Value) -> bool:
+    """Whether one is None or an enum's member, and the other has no `==` of its own for such a thing."""
+
+    def is_singleton(value: Value) -> bool:
+        held = value.type.value if isinstance(value.type, types.Static) else False
+        return held is None or (isinstance(held, enum.Enum) and type(held).__eq__ is object.__eq__)
+
+    pair = left, right
+    return any(map(is_singleton, pair)) and all(
+        is_singleton(value) or value.type in NUMBERS or _family(value) for value in pair
+    )
 
 
 def _contains(cx: Context, items: Value, wanted: Value) -> Value:
@@ -121,4 +137,6 @@ def _mismatch(cx: Context, symbol: str, left: Value, right: Value) -> CompileErr
         hint = (
             "A kernel has no arithmetic on whole arrays. Loop over the elements, or convert it with list()."
         )
+    elif isinstance(left.type, types.Qubits) and isinstance(right.type, types.Qubits):
+        hint = "Work with their indices, or join them in a list, as in [*a, *b]."
     return cx.error(f"{symbol} is not supported between {describe(left)} and {describe(right)}", hint)

@@ -54,12 +54,14 @@ def apply_gate(cx: Context, gate: Gate, arguments: Arguments, controls: Argument
     op = quake.GATES[gate.name]
     operands = arguments[op.ANGLES :]
     least = op.TARGETS + gate.controlled
+    expected = ["angle"] * op.ANGLES + ["control"] * gate.controlled + ["target"] * op.TARGETS
+    usage = f"Call it as {gate.label}({', '.join(expected)})."
     if len(operands) < least or (op.TARGETS > 1 and not gate.controlled and len(operands) > least):
-        expected = ["angle"] * op.ANGLES + ["control"] * gate.controlled + ["target"] * op.TARGETS
         raise cx.error(
-            f"{gate.label}() is given {len(arguments)} argument{'s' * (len(arguments) != 1)}",
-            f"Call it as {gate.label}({', '.join(expected)}).",
+            f"{gate.label}() is given {len(arguments)} argument{'s' * (len(arguments) != 1)}", usage
         )
+    if any(isinstance(angle.type, Qubits) for angle in arguments[: op.ANGLES]):
+        raise cx.error(f"{gate.label}() is given a qubit in place of an angle", usage)
     angles = [float_word(cx, angle, f"the angle of {gate.label}()") for angle in arguments[: op.ANGLES]]
     if gate.controlled:
         controls, operands = [*controls, *operands[: -op.TARGETS]], operands[-op.TARGETS :]

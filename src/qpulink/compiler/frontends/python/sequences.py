@@ -9,7 +9,7 @@ from xdsl.dialects.builtin import i64
 from xdsl.ir import SSAValue
 
 from qpulink.compiler.dialects import quake
-from qpulink.compiler.frontends.python import types
+from qpulink.compiler.frontends.python import tables, types
 from qpulink.compiler.frontends.python.arithmetic import as_integer, binary, compare, integer_word, is_nonzero
 from qpulink.compiler.frontends.python.builder import LIST
 from qpulink.compiler.frontends.python.context import Context
@@ -29,6 +29,8 @@ from qpulink.compiler.frontends.python.values import (
     number,
     tuple_of,
 )
+
+_FOR_MIXED = "Use a tuple, in a plain 'for' or with a constant index. To choose at run time, use 'if'."
 
 
 def is_sequence(value: Value) -> bool:
@@ -56,6 +58,8 @@ def in_list(cx: Context, value: Value) -> tuple[SSAValue, Type]:
     type_ = value.type
     if isinstance(type_, Tuple):
         type_ = Row(common_type(cx, type_.items))
+    if isinstance(type_, types.Static) and isinstance(type_.value, list):
+        raise cx.error("the elements of this list have no common type", _FOR_MIXED)
     element = INT if type_ is STR else types.element_of(type_)
     if element is None:
         raise cx.error(
@@ -68,9 +72,7 @@ def common_type(cx: Context, members: Sequence[Type]) -> Type:
     element = cx.inference.join_all(members)
     if isinstance(element, types.Unusable):
         mixed = " and ".join(dict.fromkeys(map(str, members)))
-        raise cx.error(
-            f"a sequence cannot mix {mixed} here", "Use a tuple, and unpack it or give a constant index."
-        )
+        raise cx.error(f"a sequence cannot mix {mixed} here", _FOR_MIXED)
     return element
 
 
@@ -108,11 +110,12 @@ def concatenate(cx: Context, left: Value, right: Value) -> Value:
 
 
 def length(cx: Context, sequence: Value) -> Value:
+    sequence = tables.members(cx, sequence)
     if isinstance(sequence.type, Tuple):
         return number(len(sequence.type.items))
     if sequence.type is RANGE:
         return _range_length(cx, *items_of(cx, sequence))
-    if isinstance(sequence, Constant) and (is_sequence(sequence) or isinstance(sequence.value, list | dict)):
+    if isinstance(sequence, Constant) and (is_sequence(sequence) or isinstance(sequence.value, list)):
         return number(len(sequence.value))
     list_, _ = in_list(cx, sequence)
     if not isinstance(list_.type, quake.VeqType):
@@ -157,7 +160,7 @@ def get_slice(cx: Context, sequence: Value, bounds: Sequence[Value]) -> Value:
     if isinstance(sequence.type, Tuple) and not any(isinstance(b, Word) for b in known) and known[2] != 0:
         return tuple_of(items_of(cx, sequence)[slice(*known)])
     if sequence.type is RANGE:
-        raise cx.error("a range cannot be sliced", "Slice list(range(...)) instead.")
+        raise cx.error("a range cannot be sliced", "Use reversed(range(...)), or give range() a step.")
     if isinstance(sequence.type, Array) and sequence.type.scalar is not None:
         cx.compilation.array_slice = cx.location
     step = given[2] or ONE
@@ -206,6 +209,10 @@ def _as_index(cx: Context, sequence: Value, index: Value) -> Value:
     if isinstance(sequence.type, Array) and index.type in types.BOOLS:
         raise cx.error(
             "NumPy takes a bool index for a mask, which is not supported", "Convert it with int()."
+        )
+    if isinstance(sequence.type, Qubits) and isinstance(index.type, Qubits):
+        raise cx.error(
+            "an index must be an integer, not qubit", "A loop over a qvector gives the qubits themselves."
         )
     return as_integer(cx, index, "an index")
 

@@ -7,7 +7,7 @@ from functools import partial
 from qpulink.compiler.frontends.python import operators, sequences
 from qpulink.compiler.frontends.python.builder import Unreachable
 from qpulink.compiler.frontends.python.context import Context, Exit
-from qpulink.compiler.frontends.python.expressions import assign, evaluate, test
+from qpulink.compiler.frontends.python.expressions import assign, evaluate, evaluate_iterable, test
 from qpulink.compiler.frontends.python.flow import Path
 from qpulink.compiler.frontends.python.iteration import Generator, for_each
 from qpulink.compiler.frontends.python.syntax import assigned_names, unsupported
@@ -57,9 +57,9 @@ def _execute(cx: Context, node: ast.stmt) -> None:
                 true, false = test(cx, condition)
                 cx.follow(false, lambda: cx.trap(f"AssertionError: {_text(cx, message or condition)}"))
                 cx.merge(true)
-        case ast.Raise(ast.Call(kind, arguments), None):
+        case ast.Raise(ast.Call(kind, arguments)):
             cx.trap(f"{ast.unparse(kind)}: {', '.join(_text(cx, a) for a in arguments)}".removesuffix(": "))
-        case ast.Raise(kind, None) if kind is not None:
+        case ast.Raise(kind) if kind is not None:
             cx.trap(ast.unparse(kind))
         case _:
             raise cx.error(*unsupported(node))
@@ -123,7 +123,7 @@ def _loop(cx: Context, node: ast.For | ast.While) -> None:
             cx.site, _keys(cx, assigned_names([node.test, *node.body])), partial(test, cx, node.test), body
         )
     else:
-        iterable, targets = evaluate(cx, node.iter), assigned_names([node.target])
+        iterable, targets = evaluate_iterable(cx, node.iter), assigned_names([node.target])
         carried = _keys(cx, (name for name in assigned_names(node.body) if name not in targets))
         if isinstance(iterable, Generator):  # its filters can skip the assignment of the target
             carried += _keys(cx, targets)

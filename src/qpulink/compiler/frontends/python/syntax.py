@@ -20,6 +20,7 @@ _UNSUPPORTED: list[tuple[tuple[type[ast.AST], ...], str, str]] = [
     ((ast.Match,), "'match'", "Use 'if' and 'elif'."),
     ((ast.Delete,), "'del'", "Use pop() to remove an element of a list."),
     ((ast.With,), "'with'", _IN_A_CALLBACK),
+    ((ast.Raise,), "a bare 'raise'", "Name the error, as in 'raise ValueError(...)'."),
     ((ast.ClassDef,), "a class", "Use a tuple."),
     ((ast.Yield, ast.YieldFrom), "'yield'", "Return a list."),
     ((ast.NamedExpr,), "':=' inside a comprehension", "Write it as a loop."),
