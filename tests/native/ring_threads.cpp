@@ -33,8 +33,8 @@ struct NoInterpreter final : Interpreter {
 
 struct Echo final : Handler {
   Echo() : Handler({}, false) {}
-  void call(PayloadReader request, PayloadWriter& reply) override {
-    Elements bytes = request.vector(Scalar::i8);
+  void call(Bytes request, PayloadWriter& reply) override {
+    Elements bytes = PayloadReader(request).vector(Scalar::i8);
     reply.count(bytes.count);
     reply.pack(Scalar::i8, bytes.count, bytes.data);
   }
@@ -42,7 +42,7 @@ struct Echo final : Handler {
 
 struct Count final : Handler {
   Count() : Handler({}, false) {}
-  void call(PayloadReader, PayloadWriter&) override {
+  void call(Bytes, PayloadWriter&) override {
     if (++calls % 5000 == 0) usleep(30'000);
   }
   uint64_t calls = 0;  // not atomic: the ring must order it

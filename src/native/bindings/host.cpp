@@ -95,10 +95,10 @@ nb::list decode(const Codes& codes, const std::vector<std::pair<uint32_t, uint64
 nb::object call_directly(Handler& handler, const nb::bytes& request) {
   PayloadWriter reply;
   try {
-    PayloadReader reader(bytes_of(request));
+    Bytes payload = bytes_of(request);
     std::optional<nb::gil_scoped_release> unlocked;
     if (!handler.is_python()) unlocked.emplace();
-    handler.call(reader, reply);
+    handler.call(payload, reply);
   } catch (const CallFault& fault) {
     nb::object cause = take_exception();
     return nb::make_tuple(fault.status == Status::bad_result, to_text(fault.what()), cause);

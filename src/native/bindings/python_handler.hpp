@@ -19,7 +19,8 @@ class PythonHandler final : public Handler {
     function_.reset();
   }
 
-  void call(PayloadReader request, PayloadWriter& reply) override {
+  void call(Bytes payload, PayloadWriter& reply) override {
+    PayloadReader request(payload);
     try {
       // On the stack where they fit, and never in the handler, which a callback may enter again.
       constexpr size_t kFew = 8;

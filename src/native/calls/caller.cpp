@@ -8,8 +8,8 @@ Caller::Caller(std::shared_ptr<Channel> channel, uint64_t launch)
 bool Caller::send_marker(Magic magic, bool& begun) {
   if (!begun) {
     if (!sender_.push()) return false;
-    sender_.begin(magic, 0, 0, launch_, {});
     begun = true;
+    return sender_.send(magic, 0, 0, launch_, {});
   }
   return sender_.push();
 }
@@ -36,21 +36,22 @@ void Caller::abandon() {
 }
 
 bool Caller::can_start() {
-  if (started_ - answered_ == kWindow) reap();
+  if (started_ - answered_ < kWindow) return true;
+  for (Nanoseconds until = now() + kPauseWhenFull; now() < until;) relax();
+  reap();
   return started_ - answered_ < kWindow;
 }
 
 bool Caller::start(Callee& callee, uint32_t site, Bytes payload) {
   uint32_t id = ++started_;
-  sender_.begin(Magic::request, callee.function_id, id, launch_, payload);
   // The clock is read while a short request is in flight, and not on its way out.
   constexpr size_t kShort = 128;
   int64_t time = payload.size() > kShort ? ticks() : 0;
-  bool sent = sender_.push();
+  bool sent = sender_.send(Magic::request, callee.function_id, id, launch_, payload);
   pending_[id % kWindow] = {&callee, site, time ? time : ticks()};
   if (callee.has_reply)
     callee.state = Callee::State::started;
-  else
+  else if (id % kBatch == 0)
     reap();
   return sent;
 }

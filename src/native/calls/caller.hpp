@@ -66,6 +66,10 @@ class Caller {
 
  private:
   static constexpr uint32_t kWindow = 128;
+  // A look at the slot that the host is about to fill costs it a cache miss, so a stream's acknowledgements
+  // are taken in batches.
+  static constexpr uint32_t kBatch = 32;
+  static constexpr Nanoseconds kPauseWhenFull = 2 * kMicrosecond;
 
   struct Pending {
     Callee* callee;

@@ -24,7 +24,9 @@ using Repeated = T;
 struct CompiledHandler::Arguments {
   static constexpr size_t kFewIntegers = 6;  // as many as travel in registers
 
-  Word integers[kMaxIntegers]{};
+  Arguments() { std::fill_n(integers, kFewIntegers, 0); }  // clearing them all costs more than a short call
+
+  Word integers[kMaxIntegers];
   double floats[kMaxFloats]{};
   size_t integer_count = 0, float_count = 0;
 
@@ -38,10 +40,11 @@ struct CompiledHandler::Arguments {
   }
 
   template <class Result>
-  Result pass_to(void* function) const {
+  Result pass_to(void* function) {
     constexpr auto all_floats = std::make_index_sequence<kMaxFloats>();
     if (integer_count <= kFewIntegers)
       return pass<Result>(function, std::make_index_sequence<kFewIntegers>(), all_floats);
+    std::fill(integers + integer_count, std::end(integers), 0);
     return pass<Result>(function, std::make_index_sequence<kMaxIntegers>(), all_floats);
   }
 
@@ -87,7 +90,8 @@ CompiledHandler::CompiledHandler(Signature signature, void* function, Convention
                        std::to_string(kMaxIntegers) + " integers and pointers; pass the rest in a vector");
 }
 
-void CompiledHandler::call(PayloadReader request, PayloadWriter& reply) {
+void CompiledHandler::call(Bytes payload, PayloadWriter& reply) {
+  PayloadReader request(payload);
   Arguments arguments;
   read_parameters(request, arguments);
   if (convention_ != Convention::plain) {

@@ -26,7 +26,7 @@ class CompiledHandler final : public Handler {
   // Throws a MarshalFault for a signature that the convention cannot carry.
   CompiledHandler(Signature signature, void* function, Convention convention);
 
-  void call(PayloadReader request, PayloadWriter& reply) override;
+  void call(Bytes request, PayloadWriter& reply) override;
 
  private:
   // Memory for one vector or result, kept from call to call.

@@ -58,12 +58,12 @@ void Dispatcher::take(const Message& message) {
     launch_failed_ = false;
     adopt_routes();
     interpreter_->begin_launch();
-    sender_.begin(Magic::begin, 0, 0, launch_, {});
-  } else {
-    Status status = answer(message);
-    sender_.begin(Magic::response, uint32_t(status), header.request_id, header.timestamp, reply_.bytes());
+    if (!sender_.send(Magic::begin, 0, 0, launch_, {})) finish_sending();
+    return;
   }
-  send();
+  uint32_t status = uint32_t(answer(message));
+  if (!sender_.send(Magic::response, status, header.request_id, header.timestamp, reply_.bytes()))
+    finish_sending();
 }
 
 Status Dispatcher::answer(const Message& message) {
@@ -79,7 +79,7 @@ Status Dispatcher::answer(const Message& message) {
   running_.store(message.header.code, std::memory_order_relaxed);
   Status status = Status::ok;
   try {
-    handler->call(PayloadReader(message.payload), reply_);
+    handler->call(message.payload, reply_);
   } catch (const CallFault& fault) {
     hold_interpreter(true);
     interpreter_->keep_exception();
@@ -113,7 +113,7 @@ void Dispatcher::adopt_routes() {
   routes_ = prepared_routes_;
 }
 
-void Dispatcher::send() {
+void Dispatcher::finish_sending() {
   while (!sender_.push() && !stopped_) {
     if (holds_interpreter_ && channel_->wait(Event::room, kHoldWhileIdle, Urgency::spin)) continue;
     hold_interpreter(false);

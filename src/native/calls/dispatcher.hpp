@@ -52,7 +52,7 @@ class Dispatcher {
   Status fail(Status status, std::string_view text);
   Handler* find(uint32_t function_id) const;
   void adopt_routes();
-  void send();
+  void finish_sending();
   void idle();
   void hold_interpreter(bool hold);
 

@@ -19,7 +19,7 @@ class Handler {
   bool is_python() const { return is_python_; }
 
   // Throws a CallFault, or a MarshalFault if the request does not match the signature.
-  virtual void call(PayloadReader request, PayloadWriter& reply) = 0;
+  virtual void call(Bytes request, PayloadWriter& reply) = 0;
 
  protected:
   const Signature signature_;

@@ -21,21 +21,26 @@ class MessageSender {
 
   bool busy() const { return busy_; }
 
-  void begin(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload) {
-    header_ = {magic, code, uint32_t(payload.size()), request_id, timestamp};
+  // These two return true once the whole message is out. If `send` does not, `push` goes on with it.
+  bool send(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload) {
+    Header header{magic, code, uint32_t(payload.size()), request_id, timestamp};
+    if (auto frame = channel_.reserve(); frame.size() >= sizeof(Header) + payload.size()) {
+      post(frame.data(), header, payload);
+      busy_ = false;
+      return true;
+    }
+    header_ = header;
     rest_ = payload;
     busy_ = true;
+    return push();
   }
 
-  // True once the whole message is out.
-  bool push() {
+  [[gnu::noinline]] bool push() {
     while (busy_) {
       std::span<std::byte> frame = channel_.reserve();
       if (frame.empty()) return false;
       size_t size = std::min(rest_.size(), frame.size() - sizeof(Header));
-      store(frame.data(), header_);
-      std::copy_n(rest_.data(), size, frame.data() + sizeof(Header));
-      channel_.post(sizeof(Header) + size);
+      post(frame.data(), header_, rest_.first(size));
       rest_ = rest_.subspan(size);
       busy_ = !rest_.empty();
       header_.magic = Magic::continuation;
@@ -45,6 +50,19 @@ class MessageSender {
   }
 
  private:
+  // A load that spans two recent stores waits for every earlier store, and so for the last frame's cache
+  // miss. Hence a short payload, which was just written a word at a time, is read that way too.
+  void post(std::byte* frame, Header header, Bytes payload) {
+    constexpr size_t kShort = 4 * sizeof(Word);
+    store(frame, header);
+    std::byte* to = frame + sizeof(Header);
+    size_t done = 0;
+    for (; done < kShort && done + sizeof(Word) <= payload.size(); done += sizeof(Word))
+      store(to + done, load<Word>(payload.data() + done));
+    std::ranges::copy(payload.subspan(done), to + done);
+    channel_.post(sizeof(Header) + payload.size());
+  }
+
   Channel& channel_;
   Header header_{};
   Bytes rest_;
@@ -61,25 +79,33 @@ class MessageReceiver {
   template <class Take>
   bool receive(Take&& take) {
     while (std::optional<Bytes> frame = channel_.poll()) {
-      std::optional<Message> message = add(*frame);
-      if (message) take(*message);
+      bool is_whole = add(*frame, take);
       channel_.consume();
-      if (message) return true;
+      if (is_whole) return true;
     }
     return false;
   }
 
  private:
-  std::optional<Message> add(Bytes frame) {
+  template <class Take>
+  bool add(Bytes frame, Take& take) {
+    if (frame.size() >= sizeof(Header)) {
+      Header header = load<Header>(frame.data());
+      if (header.magic != Magic::continuation && header.length <= frame.size() - sizeof(Header)) {
+        joining_ = false;
+        take(Message{header, frame.subspan(sizeof(Header), header.length)});  // a peer may pad its frames
+        return true;
+      }
+    }
+    std::optional<Message> message = add_part(frame);
+    if (message) take(*message);
+    return message.has_value();
+  }
+
+  [[gnu::noinline]] std::optional<Message> add_part(Bytes frame) {
     if (frame.size() < sizeof(Header)) return broken({});
     Header header = load<Header>(frame.data());
     Bytes data = frame.subspan(sizeof(Header));
-    if (header.magic == Magic::continuation || header.length > data.size()) return add_part(header, data);
-    joining_ = false;
-    return Message{header, data.first(header.length)};  // a peer may pad its frames
-  }
-
-  [[gnu::noinline]] std::optional<Message> add_part(const Header& header, Bytes data) {
     if (header.magic != Magic::continuation) {
       if (header.length > kMaxPayload) return broken(header);
       first_ = header;

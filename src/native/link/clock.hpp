@@ -16,9 +16,11 @@ inline Nanoseconds now() {
 #if defined(__x86_64__)
 inline int64_t ticks() { return int64_t(__builtin_ia32_rdtsc()); }
 inline void relax() { __builtin_ia32_pause(); }
+inline void prefetch_to_write(const void* line) { asm volatile("prefetchw (%0)" ::"r"(line)); }
 #else
 inline int64_t ticks() { return now(); }
 inline void relax() { asm volatile("yield"); }
+inline void prefetch_to_write(const void* line) { __builtin_prefetch(line, 1); }
 #endif
 
 // Measured once, over a millisecond.

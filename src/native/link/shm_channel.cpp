@@ -13,6 +13,7 @@ namespace {
 
 using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_release;
 
+constexpr uint32_t kLookAhead = 4;  // slots
 constexpr int kSpinsBetweenChecks = 64;
 constexpr Nanoseconds kYieldAfter = 20 * kMicrosecond;
 constexpr Nanoseconds kSleepAfter = 20 * kMillisecond;
@@ -59,6 +60,7 @@ void ShmChannel::post(size_t size) {
   Slot& slot = peer_->slots[posted_ % kSlotCount];
   slot.size.store(uint32_t(size), memory_order_relaxed);
   slot.number.store(++posted_, memory_order_release);
+  if (is_streaming()) prefetch_to_write(&peer_->slots[(posted_ + kLookAhead) % kSlotCount]);
   // A fence here would stall each frame of a stream. Without one, a peer that falls asleep at this very
   // moment is missed, and the next flush wakes it.
   if (peer_->asleep.load(memory_order_relaxed)) wake(*peer_);
@@ -69,6 +71,10 @@ void ShmChannel::flush() { wake(*peer_); }
 
 std::optional<Bytes> ShmChannel::poll() {
   if (!has_frame()) return std::nullopt;
+  if (is_streaming())
+    __builtin_prefetch(&own_->slots[(consumed_ + kLookAhead) % kSlotCount]);
+  else  // the answer's cache line travels while the answer is worked out
+    prefetch_to_write(&peer_->slots[posted_ % kSlotCount]);
   const Slot& slot = own_->slots[consumed_ % kSlotCount];
   return Bytes{slot.frame, std::min(slot.size.load(memory_order_relaxed), kFrameCapacity)};
 }
@@ -76,6 +82,7 @@ std::optional<Bytes> ShmChannel::poll() {
 void ShmChannel::consume() { own_->consumed.store(++consumed_, memory_order_release); }
 
 bool ShmChannel::wait(Event event, Nanoseconds timeout, Urgency urgency) {
+  posted_at_wait_ = posted_;
   if (urgency == Urgency::spin && !shares_core() && spin(event)) return true;
   return wait_long(event, timeout, urgency);
 }

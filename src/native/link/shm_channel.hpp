@@ -24,6 +24,8 @@ class ShmChannel final : public Channel {
   void interrupt() override;
 
  private:
+  // Frames follow each other with no wait, so the cache misses of those to come are worth starting now.
+  bool is_streaming() const { return posted_ - posted_at_wait_ > 1; }
   bool has_frame() const;
   bool has_room();
   bool has(Event event);
@@ -36,7 +38,7 @@ class ShmChannel final : public Channel {
   std::shared_ptr<Mapping> memory_;
   End end_;
   Inbox *own_, *peer_;
-  uint32_t posted_ = 0, consumed_ = 0, peer_consumed_ = 0;
+  uint32_t posted_ = 0, consumed_ = 0, peer_consumed_ = 0, posted_at_wait_ = 0;
   Nanoseconds crowded_until_ = 0, next_move_ = 0;
   std::atomic<bool> interrupted_ = false;
 };

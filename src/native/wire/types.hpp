@@ -73,14 +73,17 @@ void store(std::byte* to, T value) {
   std::memcpy(to, &value, sizeof value);
 }
 
+// The commonest types are tried first, since a switch costs an indirect jump.
+inline bool fills_word(Scalar scalar) { return scalar == Scalar::i64 || scalar == Scalar::f64; }
+
 inline Word load_word(Scalar scalar, const std::byte* from) {
+  if (fills_word(scalar)) return load<Word>(from);
   switch (scalar) {
     case Scalar::boolean: return load<uint8_t>(from) != 0;
     case Scalar::i8: return Word(load<int8_t>(from));
     case Scalar::i16: return Word(load<int16_t>(from));
     case Scalar::i32: return Word(load<int32_t>(from));
-    case Scalar::f32: return from_float(load<float>(from));
-    default: return load<Word>(from);
+    default: return from_float(load<float>(from));
   }
 }
 
@@ -108,6 +111,8 @@ inline Word wrap(Scalar scalar, Word word) {
 
 // A float may lose digits on the way to f32, but may not become infinite.
 inline bool fits(Scalar scalar, Word word) {
+  if (fills_word(scalar)) return true;
+  if (scalar == Scalar::boolean) return word <= 1;
   if (scalar != Scalar::f32) return wrap(scalar, word) == word;
   return !std::isinf(float(as_float(word))) || std::isinf(as_float(word));
 }

@@ -15,6 +15,7 @@ class KernelHandle:
     _programs: Mapping[Any, Any]  # for each controller, what its `upload_program` returned
     _callback_devices: Sequence[Any]  # for each call
     _runtime_token: object
+    _source: object  # kept alive, since the kernel's captures are watched through it
 
     @property
     def name(self) -> str:

@@ -102,27 +102,7 @@ class Runtime:
 
         `name` picks one kernel out of several in a text. `optimize=False` keeps every gate.
         """
-        self._check_open()
-        refuse_inside_callback("load_kernel")
-        controller = self._controller()
-        compiled = compile_kernel(
-            code,
-            name,
-            optimize=optimize,
-            target=controller.target,
-            lookup=lambda callback, device: find_callback(self.devices, callback, device).signature,
-        )
-        callbacks = bind_calls(self.devices, compiled.calls)
-        with contextlib.suppress(IndexError):
-            while True:
-                controller.unload_program(self._dropped.popleft())
-        program = controller.upload_program(compiled.program)
-        handle = KernelHandle(
-            compiled, {controller: program}, [each.device for each in callbacks], self._token
-        )
-        # A finalizer can run in the middle of anything, so it only leaves a note.
-        weakref.finalize(handle, self._dropped.append, program)
-        return handle
+        return self._load(code, name, optimize, kept=code)
 
     def launch_kernel(
         self,
@@ -184,7 +164,8 @@ class Runtime:
         elif isinstance(code_or_handle, Kernel):
             cached = self._loaded.get(code_or_handle)
             if cached is None or cached._compiled.changed_capture():
-                cached = self._loaded[code_or_handle] = self.load_kernel(code_or_handle)
+                # A handle that kept its kernel would keep its own entry here for ever.
+                cached = self._loaded[code_or_handle] = self._load(code_or_handle, None, True, kept=None)
             handle = cached
         else:
             handle = self.load_kernel(code_or_handle)
@@ -193,6 +174,27 @@ class Runtime:
     @property
     def _is_open(self) -> bool:
         return self in _OPEN
+
+    def _load(self, code: object, name: str | None, optimize: bool, kept: object) -> KernelHandle:
+        self._check_open()
+        refuse_inside_callback("load_kernel")
+        controller = self._controller()
+        compiled = compile_kernel(
+            code,
+            name,
+            optimize=optimize,
+            target=controller.target,
+            lookup=lambda callback, device: find_callback(self.devices, callback, device).signature,
+        )
+        devices = [callback.device for callback in bind_calls(self.devices, compiled.calls)]
+        with contextlib.suppress(IndexError):
+            while True:
+                controller.unload_program(self._dropped.popleft())
+        program = controller.upload_program(compiled.program)
+        handle = KernelHandle(compiled, {controller: program}, devices, self._token, kept)
+        # A finalizer can run in the middle of anything, so it only leaves a note.
+        weakref.finalize(handle, self._dropped.append, program)
+        return handle
 
     def _open_devices(self) -> None:
         with _CLAIMING:
