@@ -15,7 +15,7 @@ nanobind_add_module(_native NOMINSIZE NOSTRIP LTO NB_SUPPRESS_WARNINGS ${sources
 target_include_directories(_native PRIVATE src/native)
 target_link_libraries(_native PRIVATE Python::NumPy)
 # Fused multiply-adds would make a kernel's arithmetic differ from CPython's.
-target_compile_options(_native PRIVATE -ffp-contract=off ${warnings})
+target_compile_options(_native PRIVATE -ffp-contract=off -fno-plt ${warnings})
 if(QPULINK_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
   target_compile_options(_native PRIVATE ${sanitizers} -O1 -g1 -D_GLIBCXX_ASSERTIONS)

@@ -3,6 +3,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
+FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.c'
 
 .PHONY: demo test bench lint format sanitize check-install clean
 
@@ -20,11 +21,11 @@ lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
-	$(BIN)/clang-format --dry-run --Werror $(NATIVE) tests/*/*.c*
+	$(FIND_NATIVE) | xargs $(BIN)/clang-format --dry-run --Werror
 
 format: .venv/extra-lint
 	$(BIN)/ruff format .
-	$(BIN)/clang-format -i $(NATIVE) tests/*/*.c*
+	$(FIND_NATIVE) | xargs $(BIN)/clang-format -i
 
 sanitize: .venv/built .venv/extra-test
 	.ci/sanitize

@@ -7,8 +7,8 @@ bool is_odd(int16_t a) { return a & 1; }
 float halve(float a) { return a / 2; }
 
 // More integers than there are registers, among floats of both widths.
-double weigh(int8_t a, float b, int16_t c, double d, int32_t e, bool f, int64_t g, int8_t h, int32_t i, float j,
-             int16_t k, int64_t l) {
+double weigh(int8_t a, float b, int16_t c, double d, int32_t e, bool f, int64_t g, int8_t h, int32_t i,
+             float j, int16_t k, int64_t l) {
   return a + 2.0 * b + 3 * c + 4 * d + 5 * e + 6 * f + 7 * g + 8 * h + 9 * i + 10.0 * j + 11 * k + 12 * l;
 }
 

@@ -58,7 +58,8 @@ void until(Caller& caller, Step step) {
 int main() {
   int descriptor = memfd_create("ring", 0);
   check(ftruncate(descriptor, sizeof(Ring)) == 0, "no shared memory");
-  auto memory = std::make_shared<Mapping>(descriptor, sizeof(Ring));  // one mapping, so that TSan sees both ends
+  auto memory =
+      std::make_shared<Mapping>(descriptor, sizeof(Ring));  // one mapping, so that TSan sees both ends
   auto channel = std::make_shared<ShmChannel>(memory, End::controller);
   auto counter = std::make_shared<Count>();
   Dispatcher dispatcher(std::make_shared<ShmChannel>(memory, End::host));

@@ -122,6 +122,23 @@ def test_a_bad_reply_fails_the_launch(bad, complaint):
     assert complaint in text
 
 
+def test_a_reply_acknowledges_the_calls_with_no_result_before_it():
+    @server.callback
+    def note() -> None: ...
+
+    @ql.kernel
+    def tell_and_ask() -> list[int]:
+        note()
+        note()
+        return vectors([True], [0.5], [0, 0])
+
+    caller = Caller(tell_and_ask)
+    *_, question = (caller.next_frame() for _ in range(3))
+    caller.answer(question, GOOD)
+    assert caller.finish().fault() is None
+    assert sorted(count for count, *_ in caller.launch.latencies().values()) == [1, 2]
+
+
 def test_a_long_call_is_split_over_numbered_frames():
     @ql.kernel
     def ask_at_length() -> list[int]:

@@ -115,7 +115,8 @@ def random_program(rng):
         _, targets, angles = _native.GATES[mode // 2 % len(_native.GATES)]
         sizes = {
             "halt": [0], "gate": [targets, rng.randrange(2), angles], "list_slice": [0, 0, 3],
-            "call_start": [0, len(call.signature.parameters)], "call_collect": [0, len(call.signature.results)],
+            "call_start": [0, len(call.signature.parameters)],
+            "call_collect": [0, len(call.signature.results)],
         }.get(name, [rng.randrange(3)] * 3)  # fmt: skip
         is_quantum = name in ("gate", "measure", "reset", "release", "push_controls", "barrier")
         likely = qubits if is_quantum else lists + numbers[:4] if name[:4] in ("list", "call") else numbers

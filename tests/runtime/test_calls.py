@@ -183,7 +183,7 @@ def test_every_size_around_the_edges_of_frames(cpu):
         right = 0
         for size in range(720):
             back = reverse([i % 127 for i in range(size)])
-            if len(back) == size and all([back[size - 1 - i] == i % 127 for i in range(size)]):
+            if len(back) == size and all(back[size - 1 - i] == i % 127 for i in range(size)):
                 right += 1
         return right
 

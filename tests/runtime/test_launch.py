@@ -78,8 +78,8 @@ def test_bad_arguments_are_refused(make_args, error):
 
 @pytest.mark.parametrize(
     "options",
-    [{"shots": 0}, {"shots": 1.5}, {"shots": 2**63}, {"seed": -1}, {"seed": 2**64}, {"seed": "a"}, {"timeout": 0},
-     {"timeout": math.nan}, {"timeout": "1"}],
+    [{"shots": 0}, {"shots": 1.5}, {"shots": 2**63}, {"seed": -1}, {"seed": 2**64}, {"seed": "a"},
+     {"timeout": 0}, {"timeout": math.nan}, {"timeout": "1"}],
     ids=str,
 )  # fmt: skip
 def test_bad_options_are_named(options):

@@ -189,8 +189,8 @@ def test_values_that_do_not(type_, value, complaint):
 
 @pytest.mark.parametrize(
     "type_",
-    [str, list, list[list[int]], np.ndarray, NDArray[np.uint8], tuple[int, ...], tuple[int, tuple[int]], int | None,
-     ql.Out[NDArray[np.int8]], "missing"],
+    [str, list, list[list[int]], np.ndarray, NDArray[np.uint8], tuple[int, ...], tuple[int, tuple[int]],
+     int | None, ql.Out[NDArray[np.int8]], "missing"],
     ids=str,
 )  # fmt: skip
 def test_unsupported_result_types_are_refused_when_declared(type_):

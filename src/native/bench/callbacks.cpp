@@ -2,7 +2,6 @@
 // would load a library's, so that it needs no compiler and no Numba.
 #include <cstdint>
 
-
 extern "C" {
 [[gnu::visibility("default")]] int64_t qpulink_bench_add(int64_t a, int64_t b) { return a + b; }
 [[gnu::visibility("default")]] void qpulink_bench_note(int64_t, int64_t) {}

@@ -19,11 +19,11 @@ class PythonHandler final : public Handler {
     function_.reset();
   }
 
-  void call(Bytes payload, PayloadWriter& reply) override {
+  [[gnu::flatten]] void call(Bytes payload, PayloadWriter& reply) override {
     PayloadReader request(payload);
     try {
       // On the stack where they fit, and never in the handler, which a callback may enter again.
-      constexpr size_t kFew = 8;
+      constexpr size_t kFew = 4;
       size_t count = signature_.parameters.size();
       if (count <= kFew && !has_outputs_) {
         nb::object arguments[kFew];
@@ -49,7 +49,7 @@ class PythonHandler final : public Handler {
     return nb::steal(result);
   }
 
-  void call_in_general(PayloadReader& request, PayloadWriter& reply) {
+  [[gnu::noinline]] void call_in_general(PayloadReader& request, PayloadWriter& reply) {
     std::vector<nb::object> arguments(signature_.parameters.size());
     write_results(reply, invoke(request, arguments));
     blaming_the_result([&] {

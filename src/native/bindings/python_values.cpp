@@ -30,7 +30,7 @@ nb::object to_object(Scalar scalar, Word word) {
 }
 
 // Gives the Python int or float that a NumPy scalar, or anything with __index__, stands for.
-nb::object to_number(Scalar scalar, nb::handle object) {
+[[gnu::noinline]] nb::object to_number(Scalar scalar, nb::handle object) {
   PyObject* value = object.ptr();
   if (PyArrayObject* array = as_array(object)) {
     if (PyArray_NDIM(array) != 0 || !PyArray_ISNUMBER(array)) refuse(name_of(scalar), object);
@@ -93,7 +93,7 @@ void load_numpy() {
   if (PyArray_ImportNumPyAPI() < 0) throw nb::python_error();
 }
 
-std::string describe(nb::handle object) {
+[[gnu::noinline]] std::string describe(nb::handle object) {
   if (as_array(object))
     return nb::str("an array of {} with shape {}").format(object.attr("dtype"), object.attr("shape")).c_str();
   try {
@@ -127,12 +127,16 @@ nb::object read_elements(PayloadReader& reader, Scalar scalar, uint64_t count) {
   return to_array(reader.elements(scalar, count));
 }
 
-void write_elements(PayloadWriter& writer, Scalar scalar, uint64_t count, nb::handle object) {
+[[gnu::noinline]] void write_elements(PayloadWriter& writer, Scalar scalar, uint64_t count,
+                                      nb::handle object) {
   PyArrayObject* array = as_array(object);
   bool is_plain_array = array && PyArray_CheckExact(object.ptr());
-  if (is_plain_array && PyArray_TYPE(array) == kNumpyTypes[size_t(scalar)] && PyArray_ISCARRAY_RO(array) &&
-      uint64_t(PyArray_SIZE(array)) == count)
-    return writer.pack(scalar, count, data_of(object));
+  if (is_plain_array && PyArray_ISCARRAY_RO(array) && uint64_t(PyArray_SIZE(array)) == count) {
+    const std::byte* data = data_of(object);
+    if (PyArray_TYPE(array) == kNumpyTypes[size_t(scalar)]) return writer.pack(scalar, count, data);
+    if (PyArray_TYPE(array) == NPY_UINT8 && !is_float(scalar))  // what decoders return
+      return writer.elements(scalar, count, [data](size_t i) { return Word(data[i]); });
+  }
 
   // A copy of our own, since converting an element may run code that changes the original.
   nb::object items = owned(is_plain_array ? PyArray_ToList(array) : PySequence_List(object.ptr()));

@@ -1,6 +1,13 @@
 #include "calls/caller.hpp"
 
 namespace qpulink {
+namespace {
+
+[[noreturn]] void refuse_turn(uint32_t request_id) {
+  throw LinkFault("the host answered request " + std::to_string(request_id) + " out of turn");
+}
+
+}  // namespace
 
 Caller::Caller(std::shared_ptr<Channel> channel, uint64_t launch)
     : channel_(std::move(channel)), sender_(*channel_), receiver_(*channel_), launch_(launch) {}
@@ -90,11 +97,22 @@ bool Caller::take_reply(int64_t& time) {
   });
 }
 
+Nanoseconds Caller::record(const Pending& call, int64_t time) const {
+  auto round_trip = Nanoseconds(double(std::max<int64_t>(time - call.sent_at, 0)) * nanoseconds_per_tick_);
+  call.callee->latency->add(uint64_t(round_trip));
+  return round_trip;
+}
+
 void Caller::accept(const Message& message, int64_t time) {
   const Header& header = message.header;
   if (!message.intact || header.magic != Magic::response) throw LinkFault("the host sent a corrupt frame");
-  if (answered_ == started_ || header.request_id != answered_ + 1)
-    throw LinkFault("the host answered request " + std::to_string(header.request_id) + " out of turn");
+  // A reply also acknowledges the calls with no result that came before it.
+  if (header.request_id - answered_ - 1 >= started_ - answered_) refuse_turn(header.request_id);
+  while (answered_ + 1 != header.request_id) {
+    const Pending& earlier = pending_[++answered_ % kWindow];
+    if (earlier.callee->has_reply) refuse_turn(header.request_id);
+    record(earlier, time);
+  }
 
   const Pending& call = pending_[++answered_ % kWindow];
   if (Status(header.code) != Status::ok) {
@@ -103,8 +121,7 @@ void Caller::accept(const Message& message, int64_t time) {
     return;
   }
   Callee& callee = *call.callee;
-  callee.round_trip = Nanoseconds(double(std::max<int64_t>(time - call.sent_at, 0)) * nanoseconds_per_tick_);
-  callee.latency->add(uint64_t(callee.round_trip));
+  callee.round_trip = record(call, time);
   if (callee.has_reply) {
     callee.reply.assign(message.payload.begin(), message.payload.end());
     callee.state = Callee::State::answered;

@@ -78,6 +78,7 @@ class Caller {
   };
 
   bool take_reply(int64_t& time);
+  Nanoseconds record(const Pending& call, int64_t time) const;
   void accept(const Message& message, int64_t time);
   bool send_marker(Magic magic, bool& begun);
 

@@ -8,6 +8,7 @@ namespace {
 constexpr Nanoseconds kHoldWhileIdle = kMillisecond;
 constexpr uint32_t kHoldForCalls = 1 << 16;
 constexpr Nanoseconds kUntilWoken = 3600 * kSecond;
+constexpr uint32_t kMaxOwed = 16;
 constexpr size_t kMaxErrorText = 4096;
 
 }  // namespace
@@ -47,31 +48,43 @@ std::optional<uint32_t> Dispatcher::running() const {
 
 void Dispatcher::take(const Message& message) {
   const Header& header = message.header;
+  if (owed_.count && (owed_.count == kMaxOwed || owed_.function_id != header.code)) acknowledge();
+  if (message.intact && (header.magic == Magic::begin || header.magic == Magic::end)) return mark(header);
+
   reply_.clear();
-  if (message.intact && header.magic == Magic::end) {
+  Handler* handler = find(header.code);
+  Status status = answer(message, handler);
+  if (status == Status::ok && launch_ && !handler->has_reply()) {
+    owed_ = {owed_.count + 1, header.code, header.request_id, header.timestamp};
+    return;
+  }
+  owed_.count = 0;
+  send(Magic::response, uint32_t(status), header.request_id, header.timestamp, reply_.bytes());
+}
+
+void Dispatcher::mark(const Header& header) {
+  if (header.magic == Magic::end) {
     finished_ = std::max(finished_.load(), launch_);
     launch_ = 0;
     return;
   }
-  if (message.intact && header.magic == Magic::begin) {
-    launch_ = header.timestamp;
-    launch_failed_ = false;
-    adopt_routes();
-    interpreter_->begin_launch();
-    if (!sender_.send(Magic::begin, 0, 0, launch_, {})) finish_sending();
-    return;
-  }
-  uint32_t status = uint32_t(answer(message));
-  if (!sender_.send(Magic::response, status, header.request_id, header.timestamp, reply_.bytes()))
-    finish_sending();
+  launch_ = header.timestamp;
+  launch_failed_ = false;
+  adopt_routes();
+  interpreter_->begin_launch();
+  send(Magic::begin, 0, 0, launch_, {});
 }
 
-Status Dispatcher::answer(const Message& message) {
+void Dispatcher::acknowledge() {
+  owed_.count = 0;
+  send(Magic::response, uint32_t(Status::ok), owed_.request_id, owed_.timestamp, {});
+}
+
+Status Dispatcher::answer(const Message& message, Handler* handler) {
   if (!message.intact || message.header.magic != Magic::request)
     return fail(Status::bad_request, "the frame is corrupt");
   if (launch_ && (launch_failed_ || launch_ <= abandoned_.load(std::memory_order_relaxed)))
     return Status::skipped;
-  Handler* handler = find(message.header.code);
   if (!handler) return fail(Status::unknown_function, "no callback has this function id");
 
   if (++calls_while_held_ > kHoldForCalls) hold_interpreter(false);
@@ -113,6 +126,10 @@ void Dispatcher::adopt_routes() {
   routes_ = prepared_routes_;
 }
 
+void Dispatcher::send(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload) {
+  if (!sender_.send(magic, code, request_id, timestamp, payload)) finish_sending();
+}
+
 void Dispatcher::finish_sending() {
   while (!sender_.push() && !stopped_) {
     if (holds_interpreter_ && channel_->wait(Event::room, kHoldWhileIdle, Urgency::spin)) continue;
@@ -123,6 +140,7 @@ void Dispatcher::finish_sending() {
 }
 
 void Dispatcher::idle() {
+  if (owed_.count) return acknowledge();
   uint64_t abandoned = abandoned_;
   bool open = launch_ > abandoned;
   if (open && holds_interpreter_) {

@@ -48,10 +48,13 @@ class Dispatcher {
   static constexpr uint64_t kNothing = UINT64_MAX;
 
   void take(const Message& message);
-  Status answer(const Message& message);
+  void mark(const Header& header);
+  void acknowledge();
+  Status answer(const Message& message, Handler* handler);
   Status fail(Status status, std::string_view text);
   Handler* find(uint32_t function_id) const;
   void adopt_routes();
+  void send(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload);
   void finish_sending();
   void idle();
   void hold_interpreter(bool hold);
@@ -66,6 +69,12 @@ class Dispatcher {
   uint32_t calls_while_held_ = 0;
   uint64_t launch_ = 0;  // the one that is open, or 0
   bool launch_failed_ = false;
+
+  // Within a launch the caller is our own, and takes one reply for a backlog of calls with no result.
+  struct {
+    uint32_t count, function_id, request_id;
+    uint64_t timestamp;
+  } owed_{};
 
   std::mutex mutex_;
   Routes prepared_routes_;

@@ -13,10 +13,12 @@ struct CallFault : std::runtime_error {
 
 class Handler {
  public:
-  Handler(Signature signature, bool is_python) : signature_(std::move(signature)), is_python_(is_python) {}
+  Handler(Signature signature, bool is_python)
+      : signature_(std::move(signature)), is_python_(is_python), has_reply_(signature_.has_reply()) {}
   virtual ~Handler() = default;
 
   bool is_python() const { return is_python_; }
+  bool has_reply() const { return has_reply_; }
 
   // Throws a CallFault, or a MarshalFault if the request does not match the signature.
   virtual void call(Bytes request, PayloadWriter& reply) = 0;
@@ -25,7 +27,7 @@ class Handler {
   const Signature signature_;
 
  private:
-  bool is_python_;
+  bool is_python_, has_reply_;
 };
 
 }  // namespace qpulink

@@ -23,13 +23,12 @@ class MessageSender {
 
   // These two return true once the whole message is out. If `send` does not, `push` goes on with it.
   bool send(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload) {
-    Header header{magic, code, uint32_t(payload.size()), request_id, timestamp};
     if (auto frame = channel_.reserve(); frame.size() >= sizeof(Header) + payload.size()) {
-      post(frame.data(), header, payload);
+      post(frame.data(), {magic, code, uint32_t(payload.size()), request_id, timestamp}, payload);
       busy_ = false;
       return true;
     }
-    header_ = header;
+    header_ = {magic, code, uint32_t(payload.size()), request_id, timestamp};
     rest_ = payload;
     busy_ = true;
     return push();
@@ -51,10 +50,14 @@ class MessageSender {
 
  private:
   // A load that spans two recent stores waits for every earlier store, and so for the last frame's cache
-  // miss. Hence a short payload, which was just written a word at a time, is read that way too.
-  void post(std::byte* frame, Header header, Bytes payload) {
+  // miss. Hence the header and a short payload are copied in the pieces in which they were just written.
+  void post(std::byte* frame, const Header& header, Bytes payload) {
     constexpr size_t kShort = 4 * sizeof(Word);
-    store(frame, header);
+    store(frame + offsetof(Header, magic), header.magic);
+    store(frame + offsetof(Header, code), header.code);
+    store(frame + offsetof(Header, length), header.length);
+    store(frame + offsetof(Header, request_id), header.request_id);
+    store(frame + offsetof(Header, timestamp), header.timestamp);
     std::byte* to = frame + sizeof(Header);
     size_t done = 0;
     for (; done < kShort && done + sizeof(Word) <= payload.size(); done += sizeof(Word))

@@ -5,35 +5,39 @@
 namespace qpulink {
 
 StateVector::StateVector(uint64_t memory, uint64_t seed)
-    : capacity_(uint32_t(std::bit_width(memory / kBytesPerAmplitude | 1)) - 1), random_(seed) {
-  qubits_.reserve(capacity_);  // so that references to them last
-}
-
-StateVector::Qubit& StateVector::qubit_at(uint32_t index) {
-  if (index >= qubits_.size()) qubits_.resize(index + 1);
-  return qubits_[index];
-}
+    : capacity_(uint32_t(std::bit_width(memory / kBytesPerAmplitude | 1)) - 1), random_(seed) {}
 
 void StateVector::apply(const GateOperation& operation, Nanoseconds) {
-  bool is_controlled = false;
+  size_t control_count = 0;  // of those that are not classical
+  Control last{};
   for (Control control : operation.controls) {
     const Qubit& qubit = qubit_at(control.qubit);
-    if (!qubit.is_classical())
-      is_controlled = true;
-    else if ((qubit.one != 0.0) != control.on_one)
+    if (!qubit.is_classical()) {
+      control_count++;
+      last = control;
+    } else if (qubit.value_at(0) != control.on_one) {
       return;
+    }
   }
 
   Qubit& target = qubit_at(operation.targets[0]);
-  if (!is_controlled && operation.gate == Gate::swap)
-    return std::swap(target, qubit_at(operation.targets[1]));
-  if (!is_controlled && !target.bit) {
-    if (operation.gate == Gate::x) return std::swap(target.zero, target.one);
-    Matrix matrix = matrix_of(operation.gate, operation.angles);
-    return (operation.adjoint ? matrix.adjoint() : matrix).apply(target.zero, target.one);
+  if (control_count == 0) {
+    if (operation.gate == Gate::swap) return std::swap(target, qubit_at(operation.targets[1]));
+    if (operation.gate == Gate::x && !target.bit) return std::swap(target.zero, target.one);
+    if (target.is_alone()) {
+      Matrix matrix = matrix_of(operation.gate, operation.angles);
+      return (operation.adjoint ? matrix.adjoint() : matrix).apply(target.zero, target.one);
+    }
   }
 
   materialize();
+  if (control_count == 1 && operation.gate == Gate::x && target.is_definite() &&
+      !qubits_[last.qubit].parity) {
+    target.parity ^= entangle(last.qubit);
+    if (!last.on_one) std::swap(target.zero, target.one);
+    return;
+  }
+  entangle_parities();
   Subspace where;
   for (Control control : operation.controls)
     if (!qubits_[control.qubit].is_classical()) where.fix(entangle(control.qubit), control.on_one);
@@ -63,7 +67,11 @@ uint64_t StateVector::entangle(uint32_t index) {
   if (qubit.bit) return qubit.bit;
   uint64_t half = amplitudes_.size();
   amplitudes_.resize(2 * half);
-  if (Amplitude zero = qubit.zero, one = qubit.one; zero != 1.0 || one != 0.0) {
+  if (qubit.parity) {
+    for (uint64_t i = 0; i < half; i++)
+      if (qubit.value_at(i)) std::swap(amplitudes_[i], amplitudes_[half + i]);
+    qubit.parity = 0;
+  } else if (Amplitude zero = qubit.zero, one = qubit.one; zero != 1.0 || one != 0.0) {
     for (uint64_t i = 0; i < half; i++) {
       amplitudes_[half + i] = times(one, amplitudes_[i]);
       amplitudes_[i] = times(zero, amplitudes_[i]);
@@ -72,16 +80,36 @@ uint64_t StateVector::entangle(uint32_t index) {
   return qubit.bit = half;
 }
 
+// A parity holds only while the bits that it is made of stay as they are.
+void StateVector::entangle_parities() {
+  for (uint32_t index = 0; index < used_; index++)
+    if (qubits_[index].parity) entangle(index);
+}
+
 bool StateVector::measure(uint32_t index, Nanoseconds) {
   Qubit& qubit = qubit_at(index);
   bool outcome;
   if (qubit.bit)
     outcome = measure_in_vector(qubit.bit);
+  else if (qubit.parity)
+    outcome = measure_parity(qubit);
   else if (qubit.is_classical())
     outcome = qubit.one != 0.0;
   else
     outcome = uniform() * (weight(qubit.zero) + weight(qubit.one)) < weight(qubit.one);
-  qubit = {0, double(!outcome), double(outcome)};
+  qubit = {0, 0, double(!outcome), double(outcome)};
+  return outcome;
+}
+
+bool StateVector::measure_parity(Qubit qubit) {
+  double total = 0, one = 0;
+  for (uint64_t i = 0; i < amplitudes_.size(); i++) {
+    total += weight(amplitudes_[i]);
+    one += weight(amplitudes_[i]) * qubit.value_at(i);
+  }
+  bool outcome = uniform() * total < one;
+  double scale = 1 / std::sqrt(outcome ? one : total - one);
+  for (uint64_t i = 0; i < amplitudes_.size(); i++) amplitudes_[i] *= scale * (qubit.value_at(i) == outcome);
   return outcome;
 }
 
@@ -94,6 +122,7 @@ bool StateVector::measure_in_vector(uint64_t bit) {
     revealed_.fix(bit, sample_ & bit);
     return sample_ & bit;
   }
+  entangle_parities();
   double zero = 0, one = 0;
   Subspace{bit, 0}.for_each(amplitudes_.size(), [&](uint64_t i) {
     zero += weight(amplitudes_[i]);
@@ -105,11 +134,12 @@ bool StateVector::measure_in_vector(uint64_t bit) {
 }
 
 void StateVector::reset(uint32_t index, Nanoseconds start) {
-  if (qubit_at(index).bit) measure(index, start);
+  if (!qubit_at(index).is_alone()) measure(index, start);
   qubits_[index] = {};
 }
 
 void StateVector::checkpoint() {
+  entangle_parities();
   saved_qubits_ = qubits_;
   saved_.swap(amplitudes_);
   cumulative_.reserve(saved_.size());
@@ -119,7 +149,7 @@ void StateVector::checkpoint() {
 }
 
 void StateVector::rewind() {
-  qubits_ = saved_qubits_;
+  std::copy_n(saved_qubits_.begin(), used_, qubits_.begin());
   is_deferred_ = true;
   revealed_ = {};
 }
@@ -139,7 +169,7 @@ void StateVector::project(const std::vector<Amplitude>& source, Subspace kept) {
   amplitudes_.resize(size);
   double scale = 1 / std::sqrt(total);
   for (Amplitude& amplitude : amplitudes_) amplitude *= scale;
-  for (Qubit& qubit : qubits_)
+  for (Qubit& qubit : std::span(qubits_).first(used_))
     if (qubit.bit) qubit.bit >>= std::popcount(kept.mask & (qubit.bit - 1));
 }
 

@@ -1,7 +1,8 @@
 // An ideal QPU, simulated exactly.
 //
 // Only qubits that may be entangled are in the vector. A fresh or measured qubit keeps two amplitudes of its
-// own until a gate ties it to another, so a round of error correction costs what it entangles.
+// own until a gate ties it to another, so a round of error correction costs what it entangles. An ancilla
+// that has only collected CNOTs stays outside too, as a parity of qubits in the vector.
 //
 // After a rewind the vector is not copied. Measurements read bits from one sample of the saved state, and
 // the copy, projected on what they revealed, is made only if a later gate needs it.
@@ -32,10 +33,14 @@ class StateVector final : public Qpu {
 
  private:
   struct Qubit {
-    uint64_t bit = 0;  // its bit in the vector's indices, or 0 if it stands alone
+    uint64_t bit = 0;     // its bit in the vector's indices, or 0 if it is outside
+    uint64_t parity = 0;  // outside, each of these bits of an index flips it
     Amplitude zero = 1, one = 0;
 
-    bool is_classical() const { return !bit && (zero == 0.0 || one == 0.0); }
+    bool is_alone() const { return !(bit | parity); }
+    bool is_definite() const { return !bit && (zero == 0.0 || one == 0.0); }  // for each index
+    bool is_classical() const { return !parity && is_definite(); }
+    bool value_at(uint64_t index) const { return (one != 0.0) != __builtin_parityll(index & parity); }
   };
 
   // The indices whose bits under `mask` equal `value`.
@@ -52,8 +57,13 @@ class StateVector final : public Qpu {
     }
   };
 
-  Qubit& qubit_at(uint32_t index);
+  Qubit& qubit_at(uint32_t index) {
+    used_ = std::max(used_, index + 1);
+    return qubits_[index];
+  }
   uint64_t entangle(uint32_t index);
+  void entangle_parities();
+  bool measure_parity(Qubit qubit);
   void transform(const GateOperation& operation, Subspace where);
   bool measure_in_vector(uint64_t bit);
   void materialize();
@@ -62,7 +72,8 @@ class StateVector final : public Qpu {
 
   uint32_t capacity_;
   std::mt19937_64 random_;
-  std::vector<Qubit> qubits_, saved_qubits_;
+  std::array<Qubit, 64> qubits_, saved_qubits_;
+  uint32_t used_ = 0;  // the rest have never been touched
   std::vector<Amplitude> amplitudes_{1}, saved_;
   std::vector<double> cumulative_;
 

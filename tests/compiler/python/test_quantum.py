@@ -57,14 +57,17 @@ def forms(a, b, c):
         yield f"exp_pauli(0.6, [q[{a}], q[{b}], q[{c}]], '{word}')", [(gate, [a, b, c])]
 
 
-def check(define, lines, steps, preamble=""):
+def check(define, lines, steps, preamble="", prepared=WIDTH):
     """Between two entangling layers, which let relative phases show. A step may measure or reset."""
     layer = [f"u3({0.5 + i}, {0.3 * i}, 0.8, q[{i}])" for i in range(WIDTH)] + ["cx(q[0], q[2])"]
     mixing = [(gates.UGate(0.5 + i, 0.3 * i, 0.8), [i]) for i in range(WIDTH)] + [(gates.CXGate(), [0, 2])]
-    body = "\n ".join([f"q = qvector({WIDTH})", "m = False", *layer, *lines, *layer, "return [m] + mz(q)"])
+    start = slice(None) if prepared == WIDTH else slice(prepared)  # the others begin as fresh ancillas
+    body = "\n ".join(
+        [f"q = qvector({WIDTH})", "m = False", *layer[start], *lines, *layer, "return [m] + mz(q)"]
+    )
     kernel = define(f"{preamble}\ndef k() -> list[bool]:\n {body}")
     branches = [(False, Statevector.from_int(0, 2**WIDTH))]
-    for step, qubits in [*mixing, *steps, *mixing]:
+    for step, qubits in [*mixing[start], *steps, *mixing]:
         branches = [after for branch in branches for after in evolve(*branch, step, qubits)]
     expected = Counter()
     for m, state in branches:
@@ -104,6 +107,31 @@ def test_random_circuits_with_measurement_reset_and_feedback(define, seed):
             (f"reset(q[{c}])", [("reset", [c])]),
         ]
     check(define, [line for line, _ in chosen], [step for _, steps in chosen for step in steps])
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_ancillas_that_collect_parities(define, seed):
+    generator, chosen = random.Random(seed), []
+    for _ in range(3):
+        for _ in range(generator.randint(1, 3)):
+            data, ancilla, state = generator.choice([0, 1]), generator.choice([2, 3]), generator.randrange(2)
+            line = f"x.ctrl([{'' if state else '~'}q[{data}]], q[{ancilla}])"
+            chosen.append((line, [(controlled(gates.XGate(), 1, state), [data, ancilla])]))
+        a, b = generator.sample(range(WIDTH), 2)
+        interruptions = [
+            (f"m = mz(q[{ancilla}])", [("measure", [ancilla])]),
+            (f"m = mz(q[{a}])", [("measure", [a])]),
+            (f"reset(q[{a}])", [("reset", [a])]),
+            (f"x(q[{a}])", [(gates.XGate(), [a])]),
+            (f"s(q[{a}])", [(gates.SGate(), [a])]),
+            (f"ry(0.9, q[{a}])", [(gates.RYGate(0.9), [a])]),
+            (f"cx(q[{a}], q[{b}])", [(gates.CXGate(), [a, b])]),
+            (f"swap(q[{a}], q[{b}])", [(gates.SwapGate(), [a, b])]),
+        ]
+        chosen += generator.sample(interruptions, 2)
+    # The first reset ends the part that is simulated once.
+    lines = ["reset(q[3])"] * (seed % 4 > 0) + [line for line, _ in chosen]
+    check(define, lines, [step for _, steps in chosen for step in steps], prepared=2)
 
 
 LADDER = """
