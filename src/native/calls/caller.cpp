@@ -76,7 +76,7 @@ void Caller::reap() {
 bool Caller::collect(Callee& callee) {
   int64_t time = 0;
   while (callee.state != Callee::State::answered)
-    if (!take_reply(time)) return false;
+    if (!channel_->wait(Event::frame, 0, Urgency::spin) || !take_reply(time)) return false;
   return true;
 }
 

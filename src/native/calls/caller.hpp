@@ -1,5 +1,5 @@
 // The controller's end of the calls: sends one launch's requests on one channel, and pairs the replies.
-// Nothing here blocks. A method that returns false is called again after `wait`.
+// Nothing here takes more than microseconds. A method that returns false is called again after `wait`.
 #pragma once
 
 #include <array>

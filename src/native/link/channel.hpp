@@ -31,7 +31,7 @@ class Channel {
   virtual std::optional<Bytes> poll() = 0;
   virtual void consume() = 0;
 
-  // False if the time ran out first, or the wait was interrupted.
+  // False if the time ran out first, or the wait was interrupted. A spin lasts microseconds at the least.
   virtual bool wait(Event event, Nanoseconds timeout, Urgency urgency) = 0;
   // Ends the current wait, or else the next that lasts. Any thread may call it.
   virtual void interrupt() = 0;
