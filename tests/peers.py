@@ -44,7 +44,8 @@ def compiled(kernel):
 
 
 def native_launch(code, arguments=b"", routes=(), shots=1, memory=1 << 26):
-    return _native.Launch(_native.Program(code), arguments, list(routes), 1, shots, 0, memory, Durations())
+    routes = [(channel, False) for channel in routes]
+    return _native.Launch(_native.Program(code), arguments, routes, 1, shots, 0, memory, Durations())
 
 
 class Caller:

@@ -17,6 +17,7 @@ from qpulink.link.shm import ShmLink
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
+LINKS = ["shm", "roce", "udp"]
 
 
 def assert_distribution(counts, probabilities):
@@ -89,9 +90,18 @@ def portable(error):
 
 def channel_pair():
     """The host's and the controller's end of a fresh ring."""
-    host, ticket = ShmLink().open_channel()
-    with ticket:
-        return host, ShmLink().accept_channel(ticket)
+    return join(ShmLink(), ShmLink())
+
+
+def join(opener, acceptor):
+    """The two ends of a new channel between two links."""
+    accepted = []
+
+    def ask(ticket):
+        accepted.extend(acceptor.accept_channel(ticket))
+        return accepted[1]
+
+    return opener.open_channel(ask), accepted[0]
 
 
 def build_library(source, folder=None):

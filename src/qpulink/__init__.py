@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from qpulink.devices.ppu import PPU
     from qpulink.devices.rdma_trait import RdmaTrait
     from qpulink.devices.registry import registry
+    from qpulink.devices.remote import RemoteDevice
     from qpulink.errors import (
         CallbackError,
         CompileError,
@@ -42,10 +43,12 @@ if TYPE_CHECKING:
         Timeout,
     )
     from qpulink.kernels import Kernel, device_call, kernel
+    from qpulink.link.settings import Faults, LinkCounters, LinkSettings
     from qpulink.program.compiled import Program
     from qpulink.result import Latency, Result
     from qpulink.runtime.handle import KernelHandle
     from qpulink.runtime.runtime import Runtime
+    from qpulink.serving.server import Server, serve
     from qpulink.wire.types import Out, f32, f64, i8, i16, i32, i64
 
 _NAMES_BY_MODULE = {
@@ -60,13 +63,16 @@ _NAMES_BY_MODULE = {
     "devices.ppu": "PPU",
     "devices.rdma_trait": "RdmaTrait",
     "devices.registry": "registry",
+    "devices.remote": "RemoteDevice",
     "errors": "CallbackError CompileError DeviceUnavailable Error KernelError LinkError MarshalError "
     "OutOfMemory PeerLost PointerError Timeout",
     "kernels": "Kernel device_call kernel",
+    "link.settings": "Faults LinkCounters LinkSettings",
     "program.compiled": "Program",
     "result": "Latency Result",
     "runtime.handle": "KernelHandle",
     "runtime.runtime": "Runtime",
+    "serving.server": "Server serve",
     "wire.types": "Out f32 f64 i8 i16 i32 i64",
 }
 _MODULES = {name: module for module, names in _NAMES_BY_MODULE.items() for name in names.split()}
@@ -83,13 +89,16 @@ __all__ = [
     "DevicePtr",
     "DeviceUnavailable",
     "Error",
+    "Faults",
     "Job",
     "Kernel",
     "KernelError",
     "KernelHandle",
     "Latency",
     "Launch",
+    "LinkCounters",
     "LinkError",
+    "LinkSettings",
     "MarshalError",
     "MarshallingTrait",
     "Out",
@@ -99,8 +108,10 @@ __all__ = [
     "Program",
     "QuantumControlTrait",
     "RdmaTrait",
+    "RemoteDevice",
     "Result",
     "Runtime",
+    "Server",
     "Timeout",
     "device_call",
     "f32",
@@ -119,6 +130,7 @@ __all__ = [
     "memcpy_to_qpu",
     "registry",
     "run",
+    "serve",
     "shutdown",
 ]
 

@@ -1,5 +1,5 @@
 import enum
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 SCALARS: tuple[str, ...]
@@ -13,6 +13,7 @@ LIST_TAG: int
 RING_SIZE: int
 SLOT_COUNT: int
 FRAME_CAPACITY: int
+TRAILER_SIZE: int
 
 class Mapping:
     def __init__(self, descriptor: int, size: int, /) -> None: ...
@@ -25,6 +26,80 @@ class Channel:
     def receive(self, timeout: float) -> bytes | None: ...
 
 def shm_channel(descriptor: int, is_host: bool) -> Channel: ...
+
+class Counters:
+    def read(self) -> dict[str, int]: ...
+
+class SlotRing:
+    def __init__(self, address: int, rkey: int, slots: int, slot_size: int) -> None: ...
+
+class Port:
+    def send(self, message: bytes, /) -> None: ...
+    def receive(self) -> bytes | None: ...
+
+def udp_port(
+    socket: int, peer: tuple[int, int], capacity: int, is_bulk: bool, counters: Counters
+) -> Port: ...
+def udp_server_port(socket: int, /) -> Port: ...
+def roce_port(
+    socket: int,
+    qp: int,
+    ring: SlotRing,
+    peer: tuple[int, int],
+    peer_qp: int,
+    peer_ring: SlotRing | None,
+    peer_is_socket: bool,
+    mtu: int,
+    first_psn: int,
+    is_bulk: bool,
+    counters: Counters,
+) -> Port: ...
+def faulty_port(port: Port, rates: Sequence[float], seed: int, counters: Counters) -> Port: ...
+
+class PortChannel(Channel):
+    def close(self) -> None: ...
+    def is_lost(self) -> bool: ...
+
+def reliable_channel(
+    port: Port,
+    longest_message: int,
+    session: int,
+    peer_session: int,
+    patience_ns: int,
+    is_bulk: bool,
+    counters: Counters,
+) -> PortChannel: ...
+def bare_channel(
+    port: Port,
+    is_caller: bool,
+    longest_frame: int,
+    padded_size: int,
+    slots: int,
+    patience_ns: int,
+    counters: Counters,
+) -> PortChannel: ...
+
+class CopyClient:
+    def __init__(self, channel: Channel, /) -> None: ...
+    def write(self, key: int, offset: int, source: memoryview, /) -> None: ...
+    def read(self, key: int, offset: int, destination: memoryview, /) -> None: ...
+
+class CopyServer:
+    def __init__(self, channel: Channel, /) -> None: ...
+    def run(self) -> None: ...
+    def expose(self, key: int, memory: Mapping, /) -> None: ...
+    def withdraw(self, key: int, /) -> None: ...
+
+def call_remotely(
+    channel: Channel,
+    launch: int,
+    function_id: int,
+    parameters: list[int],
+    results: list[int],
+    is_packed: bool,
+    request: bytes,
+    /,
+) -> bytes | tuple[int, str]: ...
 def encode(types: list[int], labels: list[str], values: tuple[object, ...], is_call: bool) -> bytes: ...
 def decode(types: list[int], outputs: list[tuple[int, int]], payload: bytes) -> list[Any]: ...
 
@@ -33,8 +108,11 @@ class Convention(enum.Enum):
     STATUS = 1
     WIDE = 2
 
+class Turn: ...
+
 class Handler:
-    def call(self, request: bytes, /) -> bytes | tuple[bool, str, BaseException | None]: ...
+    def call(self, request: bytes, turn: Turn, /) -> bytes | tuple[bool, str, BaseException | None]: ...
+    def packed(self) -> Handler: ...
 
 def python_handler(
     parameters: list[int], results: list[int], function: object, is_tuple: bool, /
@@ -45,8 +123,8 @@ def compiled_handler(
 
 class Dispatcher:
     def __init__(self, channel: Channel, /) -> None: ...
-    def serve(self) -> None: ...
-    def prepare(self, launch: int, handlers: list[tuple[int, Handler]], /) -> None: ...
+    def serve(self, on_fault: Callable[[int, int, str, BaseException | None], None] | None) -> None: ...
+    def prepare(self, launch: int, handlers: list[tuple[int, Handler, Turn | None]], /) -> None: ...
     def abandon(self, launch: int, /) -> None: ...
     def stop(self) -> None: ...
     def is_idle(self) -> bool: ...
@@ -64,7 +142,7 @@ class Launch:
         self,
         program: Program,
         arguments: bytes,
-        routes: list[Channel],
+        routes: list[tuple[Channel, bool]],
         number: int,
         shots: int,
         seed: int,

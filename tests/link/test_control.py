@@ -5,21 +5,21 @@ import pytest
 from support import holdings
 
 import qpulink as ql
-from qpulink.link.control import ControlChannel, Packet
+from qpulink.link.control import LocalControl, Packet
 from qpulink.link.shm import ShmLink
 from qpulink.wire import messages
 
 
 @pytest.fixture
 def sockets():
-    near, far = ControlChannel.socket_pair()
+    near, far = LocalControl.socket_pair()
     with near, far:
         yield near, far
 
 
 @pytest.mark.parametrize("size", [0, 100, 32_700, 32_768, 5_000_000])
 def test_packets_of_any_size_cross_whole(sockets, size):
-    near, far = map(ControlChannel, sockets)
+    near, far = map(LocalControl, sockets)
     before, data = holdings(), os.urandom(size)
     near.send(Packet(7, messages.Allocate(3), [data, b"", b"x"]))
     packet = far.receive(10)
@@ -41,7 +41,7 @@ def packet_of(text):
 def test_a_corrupt_packet_is_a_link_error(sockets, datagram):
     sockets[0].send(datagram)
     with pytest.raises(ql.LinkError):
-        ControlChannel(sockets[1]).receive(10)
+        LocalControl(sockets[1]).receive(10)
 
 
 def test_shared_memory_cannot_be_shrunk_under_its_readers():

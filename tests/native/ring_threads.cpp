@@ -27,12 +27,14 @@ void check(bool condition, const char* what) {
 struct NoInterpreter final : Interpreter {
   void lock() override {}
   void unlock() override {}
-  void keep_exception() override {}
+  void report(uint32_t, const CallFault&) override {}
   void begin_launch() override {}
 };
 
+const Signature kEchoSignature{{{Scalar::i8, Shape::list}}, {{Scalar::i8, Shape::list}}};
+
 struct Echo final : Handler {
-  Echo() : Handler({}, false) {}
+  Echo() : Handler(kEchoSignature, false) {}
   void call(Bytes request, PayloadWriter& reply) override {
     Elements bytes = PayloadReader(request).vector(Scalar::i8);
     reply.count(bytes.count);
@@ -72,7 +74,7 @@ int main() {
     dispatcher.prepare(launch, {{kEcho, std::make_shared<Echo>()}, {kCount, counter}});
     Caller caller(channel, launch);
     LatencyHistogram latency;
-    Callee echo{&caller, kEcho, true, &latency}, count{&caller, kCount, false, &latency};
+    Callee echo(caller, kEcho, kEchoSignature, false, latency), count(caller, kCount, {}, false, latency);
     PayloadWriter request;
     until(caller, [&] { return caller.greet(); });
     for (int i = 0; i < kCallsEach; i++) {

@@ -10,8 +10,18 @@ namespace nb = nanobind;
 namespace qpulink {
 
 void bind_link(nb::module_& module);
+void bind_network(nb::module_& module);
 void bind_host(nb::module_& module);
+void bind_remote(nb::module_& module);
 void bind_controller(nb::module_& module);
+
+using Codes = std::vector<uint32_t>;
+
+inline std::vector<Type> types_of(const Codes& codes) {
+  std::vector<Type> types;
+  for (uint32_t code : codes) types.push_back(Type::from_code(code).value());
+  return types;
+}
 
 inline Bytes bytes_of(const nb::bytes& bytes) {
   return {static_cast<const std::byte*>(bytes.data()), bytes.size()};

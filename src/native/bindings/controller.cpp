@@ -1,6 +1,7 @@
 // Programs and launches, for the controller process.
 #include <nanobind/stl/array.h>
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/vector.h>
 
@@ -11,15 +12,17 @@ namespace qpulink {
 namespace {
 
 void construct(Launch* self, std::shared_ptr<Program> program, const nb::bytes& arguments,
-               const std::vector<std::shared_ptr<Channel>>& routes, uint64_t number, uint64_t shots,
-               uint64_t seed, uint64_t memory, std::array<Nanoseconds, 4> durations) {
+               const std::vector<std::pair<std::shared_ptr<Channel>, bool>>& channels, uint64_t number,
+               uint64_t shots, uint64_t seed, uint64_t memory, std::array<Nanoseconds, 4> durations) {
   auto [gate, multi_qubit_gate, measurement, reset] = durations;
   Settings settings{shots, memory, {gate, multi_qubit_gate, measurement, reset}};
+  std::vector<Launch::Route> routes;
+  for (const auto& [channel, is_packed] : channels) routes.push_back({channel, is_packed});
   new (self) Launch(std::move(program), bytes_of(arguments), routes, number, seed, settings);
 }
 
 nb::object fault_of(const Launch& launch) {
-  static constexpr const char* kinds[] = {"trap", "value", "callback", "callback_result", "link"};
+  static constexpr const char* kinds[] = {"trap", "value", "callback", "callback_result", "link", "lost"};
   const std::optional<Fault>& fault = launch.fault();
   if (!fault) return nb::none();
   return nb::make_tuple(kinds[size_t(fault->kind)], to_text(fault->text), fault->instruction, fault->call);

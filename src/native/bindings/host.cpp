@@ -3,22 +3,16 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
 #include "bindings/python_handler.hpp"
 #include "calls/compiled_handler.hpp"
 #include "calls/dispatcher.hpp"
+#include "calls/packed_handler.hpp"
 
 namespace qpulink {
 namespace {
-
-using Codes = std::vector<uint32_t>;
-
-std::vector<Type> types_of(const Codes& codes) {
-  std::vector<Type> types;
-  for (uint32_t code : codes) types.push_back(Type::from_code(code).value());
-  return types;
-}
 
 // The exception that is set, taken out of the thread's state, or None.
 nb::object take_exception() { return PyErr_Occurred() ? nb::borrow(nb::python_error().value()) : nb::none(); }
@@ -28,7 +22,9 @@ class HostDispatcher final : public Dispatcher, private Interpreter {
  public:
   using Dispatcher::Dispatcher;
 
-  void serve() {
+  // `on_fault` takes a function id, a status, a text and the exception. With None, the exception is kept.
+  void serve(nb::handle on_fault) {
+    on_fault_ = on_fault;
     thread_ = PyThread_get_thread_ident();
     unlock();
     run(*this);
@@ -48,7 +44,16 @@ class HostDispatcher final : public Dispatcher, private Interpreter {
  private:
   void lock() override { PyEval_RestoreThread(state_); }
   void unlock() override { state_ = PyEval_SaveThread(); }
-  void keep_exception() override { exception_ = take_exception(); }
+
+  void report(uint32_t function_id, const CallFault& fault) override {
+    exception_ = take_exception();
+    if (on_fault_.is_none()) return;
+    try {
+      on_fault_(function_id, int32_t(fault.status), to_text(fault.what()), take_kept_exception());
+    } catch (nb::python_error& error) {
+      error.discard_as_unraisable(on_fault_);
+    }
+  }
 
   // The callback may have ended before it noticed, and the next launch must not.
   void begin_launch() override {
@@ -59,6 +64,7 @@ class HostDispatcher final : public Dispatcher, private Interpreter {
 
   PyThreadState* state_ = nullptr;
   unsigned long thread_ = 0;
+  nb::handle on_fault_;
   nb::object exception_ = nb::none();
   std::atomic<bool> was_interrupted_ = false;
 };
@@ -92,7 +98,12 @@ nb::list decode(const Codes& codes, const std::vector<std::pair<uint32_t, uint64
 }
 
 // Runs a callback on this thread. Gives the reply, or whether the result was at fault, a text and the cause.
-nb::object call_directly(Handler& handler, const nb::bytes& request) {
+nb::object call_directly(Handler& handler, const nb::bytes& request, Turn& turn) {
+  std::unique_lock held(turn, std::try_to_lock);
+  if (!held) {
+    nb::gil_scoped_release unlocked;
+    held.lock();
+  }
   PayloadWriter reply;
   try {
     Bytes payload = bytes_of(request);
@@ -111,10 +122,15 @@ struct SharedHandler {
   std::shared_ptr<Handler> handler;
 };
 
+struct SharedTurn {
+  std::shared_ptr<Turn> turn = std::make_shared<Turn>();
+};
+
 void prepare(HostDispatcher& dispatcher, uint64_t launch,
-             const std::vector<std::pair<uint32_t, SharedHandler>>& handlers) {
+             const std::vector<std::tuple<uint32_t, SharedHandler, std::optional<SharedTurn>>>& handlers) {
   std::vector<Route> routes;
-  for (const auto& [id, shared] : handlers) routes.push_back({id, shared.handler});
+  for (const auto& [id, shared, turn] : handlers)
+    routes.push_back({id, shared.handler, turn ? turn->turn : nullptr});
   dispatcher.prepare(launch, std::move(routes));
 }
 
@@ -129,9 +145,12 @@ void bind_host(nb::module_& module) {
       .value("PLAIN", Convention::plain)
       .value("STATUS", Convention::status)
       .value("WIDE", Convention::wide);
-  nb::class_<SharedHandler>(module, "Handler").def("call", [](SharedHandler& self, const nb::bytes& request) {
-    return call_directly(*self.handler, request);
-  });
+  nb::class_<SharedTurn>(module, "Turn").def(nb::init<>());
+  nb::class_<SharedHandler>(module, "Handler")
+      .def("call", [](SharedHandler& self, const nb::bytes& request,
+                      SharedTurn& shared) { return call_directly(*self.handler, request, *shared.turn); })
+      .def("packed",
+           [](SharedHandler& self) { return SharedHandler{std::make_shared<PackedHandler>(self.handler)}; });
   module.def("python_handler", [](const Codes& parameters, const Codes& results, nb::object function,
                                   bool is_tuple) {
     Signature signature{types_of(parameters), types_of(results)};
@@ -146,7 +165,7 @@ void bind_host(nb::module_& module) {
 
   nb::class_<HostDispatcher>(module, "Dispatcher")
       .def(nb::init<std::shared_ptr<Channel>>())
-      .def("serve", &HostDispatcher::serve)
+      .def("serve", &HostDispatcher::serve, "on_fault"_a.none())
       .def("prepare", prepare)
       .def("abandon", [](HostDispatcher& self, uint64_t launch) { self.abandon(launch); })
       .def("stop", [](HostDispatcher& self) { self.stop(); })

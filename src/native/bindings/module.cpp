@@ -4,6 +4,7 @@
 #include <system_error>
 
 #include "bindings/bindings.hpp"
+#include "link/channel.hpp"
 #include "program/program.hpp"
 #include "wire/payload.hpp"
 
@@ -41,6 +42,10 @@ void translate(const std::exception_ptr& exception, void*) {
     raise("MarshalError", fault.what());
   } catch (const ProgramFault& fault) {
     raise("CompileError", std::string("the controller refused a corrupt program: ") + fault.what());
+  } catch (const PeerFault& fault) {
+    raise("PeerLost", fault.what());
+  } catch (const LinkFault& fault) {
+    raise("LinkError", fault.what());
   } catch (const std::system_error& error) {
     errno = error.code().value();
     PyErr_SetFromErrno(PyExc_OSError);
@@ -55,6 +60,8 @@ NB_MODULE(_native, module) {
   nb::register_exception_translator(qpulink::translate);
   qpulink::bind_tables(module);
   qpulink::bind_link(module);
+  qpulink::bind_network(module);
   qpulink::bind_host(module);
+  qpulink::bind_remote(module);
   qpulink::bind_controller(module);
 }

@@ -32,8 +32,9 @@ class PythonHandler final : public Handler {
         call_in_general(request, reply);
       }
     } catch (nb::python_error& error) {
+      std::string text = describe(error.value());
       error.restore();
-      throw CallFault(Status::raised, "an exception");
+      throw CallFault(Status::raised, text);
     }
   }
 

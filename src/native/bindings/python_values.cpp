@@ -97,6 +97,8 @@ void load_numpy() {
   if (as_array(object))
     return nb::str("an array of {} with shape {}").format(object.attr("dtype"), object.attr("shape")).c_str();
   try {
+    if (PyExceptionInstance_Check(object.ptr()))
+      return nb::cast<nb::bytes>(nb::repr(object).attr("encode")("utf-8", "replace")).c_str();
     return nb::str(nb::module_::import_("reprlib").attr("repr")(object)).c_str();
   } catch (const nb::python_error&) {  // an integer with too many digits to print
     return std::string("a value of type ") + Py_TYPE(object.ptr())->tp_name;

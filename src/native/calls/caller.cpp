@@ -3,14 +3,31 @@
 namespace qpulink {
 namespace {
 
+std::string describe(Status status) {
+  std::string number = "status " + std::to_string(int32_t(status));
+  return status == Status::unknown_function ? "the server has no such function (" + number + ")" : number;
+}
+
 [[noreturn]] void refuse_turn(uint32_t request_id) {
-  throw LinkFault("the host answered request " + std::to_string(request_id) + " out of turn");
+  throw LinkFault("request " + std::to_string(request_id) + " was answered out of turn");
+}
+
+[[noreturn]] void refuse_length(size_t size, size_t capacity) {
+  throw MarshalFault("the payload has " + std::to_string(size) +
+                     " bytes, and this server's slot_size leaves " +
+                     std::to_string(capacity - sizeof(Header)));
 }
 
 }  // namespace
 
 Caller::Caller(std::shared_ptr<Channel> channel, uint64_t launch)
-    : channel_(std::move(channel)), sender_(*channel_), receiver_(*channel_), launch_(launch) {}
+    : channel_(std::move(channel)),
+      sender_(*channel_),
+      receiver_(*channel_),
+      foreign_capacity_(channel_->foreign_capacity()),
+      launch_(launch) {
+  if (foreign_capacity_) begin_sent_ = greeted_ = end_sent_ = true;
+}
 
 bool Caller::send_marker(Magic magic, bool& begun) {
   if (!begun) {
@@ -50,6 +67,9 @@ bool Caller::can_start() {
 }
 
 bool Caller::start(Callee& callee, uint32_t site, Bytes payload) {
+  if (callee.packed) payload = callee.packed->pack_request(payload);
+  if (foreign_capacity_ && sizeof(Header) + payload.size() > *foreign_capacity_)
+    refuse_length(payload.size(), *foreign_capacity_);
   uint32_t id = ++started_;
   // The clock is read while a short request is in flight, and not on its way out.
   constexpr size_t kShort = 128;
@@ -105,7 +125,14 @@ Nanoseconds Caller::record(const Pending& call, int64_t time) const {
 
 void Caller::accept(const Message& message, int64_t time) {
   const Header& header = message.header;
-  if (!message.intact || header.magic != Magic::response) throw LinkFault("the host sent a corrupt frame");
+  if (!message.intact || header.magic != Magic::response) throw LinkFault("a corrupt frame came back");
+  if (foreign_capacity_) {
+    if (header.timestamp != launch_ || int32_t(header.request_id - answered_) <= 0)
+      return;  // late, or repeated
+    if (header.request_id != answered_ + 1)
+      throw LinkFault(
+          "a call or its reply was lost, and a call to someone else's server is never sent again");
+  }
   // A reply also acknowledges the calls with no result that came before it.
   if (header.request_id - answered_ - 1 >= started_ - answered_) refuse_turn(header.request_id);
   while (answered_ + 1 != header.request_id) {
@@ -117,17 +144,24 @@ void Caller::accept(const Message& message, int64_t time) {
   const Pending& call = pending_[++answered_ % kWindow];
   if (Status(header.code) != Status::ok) {
     std::string text(reinterpret_cast<const char*>(message.payload.data()), message.payload.size());
+    if (text.empty() || foreign_capacity_) text = describe(Status(header.code));
     if (!failure_) failure_ = FailedCall{Status(header.code), text, call.site};
     return;
   }
   Callee& callee = *call.callee;
   callee.round_trip = record(call, time);
-  if (callee.has_reply) {
-    callee.reply.assign(message.payload.begin(), message.payload.end());
-    callee.state = Callee::State::answered;
-  } else if (!message.payload.empty()) {
-    throw LinkFault("the host sent a result for a call that has none");
+  if (callee.has_reply) return take_result(callee, message.payload);
+  if (!message.payload.empty()) throw LinkFault("a result came back for a call that has none");
+}
+
+void Caller::take_result(Callee& callee, Bytes payload) {
+  try {
+    if (callee.packed) payload = callee.packed->unpack_reply(payload);
+  } catch (const MarshalFault& fault) {
+    throw LinkFault(std::string("the reply is corrupt: ") + fault.what());
   }
+  callee.reply.assign(payload.begin(), payload.end());
+  callee.state = Callee::State::answered;
 }
 
 }  // namespace qpulink

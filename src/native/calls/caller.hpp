@@ -4,26 +4,28 @@
 
 #include <array>
 #include <memory>
-#include <stdexcept>
 
 #include "calls/latency.hpp"
 #include "calls/messages.hpp"
+#include "wire/packed.hpp"
 
 namespace qpulink {
-
-// The peer broke the protocol.
-struct LinkFault : std::runtime_error {
-  using runtime_error::runtime_error;
-};
 
 class Caller;
 
 // A callback, as a launch sees it.
 struct Callee {
+  Callee(Caller& through, uint32_t id, const Signature& signature, bool is_packed,
+         LatencyHistogram& histogram)
+      : caller(&through), function_id(id), has_reply(signature.has_reply()), latency(&histogram) {
+    if (is_packed) packed = std::make_unique<PackedCodec>(signature);
+  }
+
   Caller* caller;
   uint32_t function_id;
   bool has_reply;
   LatencyHistogram* latency;
+  std::unique_ptr<PackedCodec> packed;  // if the server wants that layout
 
   enum class State { idle, started, answered } state = State::idle;
   std::vector<std::byte> reply{};
@@ -50,7 +52,8 @@ class Caller {
   // Whether a request is part-way out, and `resume` must come before any other `start`.
   bool is_sending() const { return sender_.busy(); }
   bool can_start();
-  // `site` names the call in a failure. The payload must last until this or `resume` returns true.
+  // `site` names the call in a failure. The payload must last until this or `resume` returns true. One that
+  // is too long for the peer is a MarshalFault.
   bool start(Callee& callee, uint32_t site, Bytes payload);
   bool resume();
 
@@ -79,12 +82,14 @@ class Caller {
 
   bool take_reply(int64_t& time);
   Nanoseconds record(const Pending& call, int64_t time) const;
+  void take_result(Callee& callee, Bytes payload);
   void accept(const Message& message, int64_t time);
   bool send_marker(Magic magic, bool& begun);
 
   std::shared_ptr<Channel> channel_;
   MessageSender sender_;
   MessageReceiver receiver_;
+  std::optional<size_t> foreign_capacity_;
   uint64_t launch_;
   double nanoseconds_per_tick_ = nanoseconds_per_tick();
   bool begin_sent_ = false, greeted_ = false, end_sent_ = false;

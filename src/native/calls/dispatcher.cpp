@@ -5,19 +5,23 @@ namespace {
 
 // Beside a busy thread, taking the GIL back costs milliseconds, so it is kept while calls keep coming.
 // Python itself hands it over between bytecodes; the count covers a callback that runs none.
-constexpr Nanoseconds kHoldWhileIdle = kMillisecond;
+constexpr Nanoseconds kHoldWhileIdle = kMillisecond, kHoldSlice = 50 * kMicrosecond;
 constexpr uint32_t kHoldForCalls = 1 << 16;
 constexpr Nanoseconds kUntilWoken = 3600 * kSecond;
 constexpr uint32_t kMaxOwed = 16;
 constexpr size_t kMaxErrorText = 4096;
 
+// Dispatchers that are waiting for the GIL. One that finds another waiting stops keeping it for that launch.
+std::atomic<int> waiting_for_interpreter = 0;
+
 }  // namespace
 
 void Dispatcher::run(Interpreter& interpreter) {
   interpreter_ = &interpreter;
-  adopt_routes();
-  while (!stopped_.load(std::memory_order_relaxed)) {
-    if (!receiver_.receive([this](const Message& message) { take(message); })) idle();
+  try {
+    while (!stopped_.load(std::memory_order_relaxed))
+      if (!receiver_.receive([this](const Message& message) { take(message); })) idle();
+  } catch (const PeerFault&) {  // the channel's owner reports it
   }
   hold_interpreter(false);
 }
@@ -28,6 +32,7 @@ void Dispatcher::prepare(uint64_t launch, std::vector<Route> routes) {
     std::lock_guard guard(mutex_);
     prepared_routes_.swap(fresh);  // the old ones may need the GIL to die, so not under the mutex
   }
+  has_new_routes_ = true;
   prepared_ = launch;
 }
 
@@ -52,9 +57,10 @@ void Dispatcher::take(const Message& message) {
   if (message.intact && (header.magic == Magic::begin || header.magic == Magic::end)) return mark(header);
 
   reply_.clear();
-  Handler* handler = find(header.code);
-  Status status = answer(message, handler);
-  if (status == Status::ok && launch_ && !handler->has_reply()) {
+  if (has_new_routes_.load(std::memory_order_relaxed)) adopt_routes();
+  const Route* route = find(header.code);
+  Status status = answer(message, route);
+  if (status == Status::ok && launch_ && !route->handler->has_reply()) {
     owed_ = {owed_.count + 1, header.code, header.request_id, header.timestamp};
     return;
   }
@@ -69,7 +75,7 @@ void Dispatcher::mark(const Header& header) {
     return;
   }
   launch_ = header.timestamp;
-  launch_failed_ = false;
+  launch_failed_ = has_rival_ = false;
   adopt_routes();
   interpreter_->begin_launch();
   send(Magic::begin, 0, 0, launch_, {});
@@ -80,47 +86,64 @@ void Dispatcher::acknowledge() {
   send(Magic::response, uint32_t(Status::ok), owed_.request_id, owed_.timestamp, {});
 }
 
-Status Dispatcher::answer(const Message& message, Handler* handler) {
+Status Dispatcher::answer(const Message& message, const Route* route) {
   if (!message.intact || message.header.magic != Magic::request)
     return fail(Status::bad_request, "the frame is corrupt");
   if (launch_ && (launch_failed_ || launch_ <= abandoned_.load(std::memory_order_relaxed)))
     return Status::skipped;
-  if (!handler) return fail(Status::unknown_function, "no callback has this function id");
+  if (!route) return fail(Status::unknown_function, "no callback has this function id");
 
-  if (++calls_while_held_ > kHoldForCalls) hold_interpreter(false);
-  hold_interpreter(handler->is_python());
-  running_.store(message.header.code, std::memory_order_relaxed);
+  running_.store(route->function_id, std::memory_order_relaxed);
   Status status = Status::ok;
-  try {
-    handler->call(message.payload, reply_);
-  } catch (const CallFault& fault) {
+  auto blame = [&](const CallFault& fault) {
     hold_interpreter(true);
-    interpreter_->keep_exception();
+    interpreter_->report(route->function_id, fault);
     status = fail(fault.status, fault.what());
+  };
+  try {
+    call(*route, message.payload);
+  } catch (const CallFault& fault) {
+    blame(fault);
   } catch (const std::exception& fault) {
-    status = fail(Status::bad_request, fault.what());
+    blame({Status::bad_request, fault.what()});
   }
   running_.store(kNothing, std::memory_order_relaxed);
   return status;
+}
+
+void Dispatcher::call(const Route& route, Bytes request) {
+  std::unique_lock<Turn> turn;
+  if (route.turn && !(turn = std::unique_lock(*route.turn, std::try_to_lock))) {
+    hold_interpreter(false);  // whoever has the turn may need it
+    turn.lock();
+  }
+  if (++calls_while_held_ > kHoldForCalls) hold_interpreter(false);
+  hold_interpreter(route.handler->is_python());
+  route.handler->call(request, reply_);
+  if (size_t size = reply_.bytes().size(); foreign_capacity_ && sizeof(Header) + size > *foreign_capacity_)
+    throw CallFault(Status::bad_result,
+                    "its " + std::to_string(size) + " bytes and a header exceed slot_size");
 }
 
 // As in a Python program, nothing runs after the call that failed.
 Status Dispatcher::fail(Status status, std::string_view text) {
   launch_failed_ = true;
   reply_.clear();
+  if (foreign_capacity_) return status;
   reply_.pack(Scalar::i8, std::min(text.size(), kMaxErrorText),
               reinterpret_cast<const std::byte*>(text.data()));
   return status;
 }
 
-Handler* Dispatcher::find(uint32_t function_id) const {
+const Route* Dispatcher::find(uint32_t function_id) const {
   if (routes_)
     for (const Route& route : *routes_)
-      if (route.function_id == function_id) return route.handler.get();
+      if (route.function_id == function_id) return &route;
   return nullptr;
 }
 
 void Dispatcher::adopt_routes() {
+  has_new_routes_ = false;
   Routes previous = std::move(routes_);  // dies after the guard
   std::lock_guard guard(mutex_);
   routes_ = prepared_routes_;
@@ -142,12 +165,13 @@ void Dispatcher::finish_sending() {
 void Dispatcher::idle() {
   if (owed_.count) return acknowledge();
   uint64_t abandoned = abandoned_;
-  bool open = launch_ > abandoned;
-  if (open && holds_interpreter_) {
-    if (!channel_->wait(Event::frame, kHoldWhileIdle, Urgency::spin)) hold_interpreter(false);
-    return;
+  bool open = launch_ > abandoned || foreign_capacity_;
+  for (Nanoseconds held = 0; open && holds_interpreter_ && held < kHoldWhileIdle; held += kHoldSlice) {
+    if (waiting_for_interpreter.load(std::memory_order_relaxed)) has_rival_ = true;
+    if (has_rival_ || stopped_.load(std::memory_order_relaxed)) break;
+    if (channel_->wait(Event::frame, kHoldSlice, Urgency::spin)) return;
   }
-  hold_interpreter(false);
+  if (holds_interpreter_) return hold_interpreter(false);
   if (finished_.load(std::memory_order_relaxed) < abandoned) finished_ = abandoned;
   channel_->wait(Event::frame, kUntilWoken, open ? Urgency::spin : Urgency::sleep);
 }
@@ -156,7 +180,10 @@ void Dispatcher::hold_interpreter(bool hold) {
   if (hold == holds_interpreter_) return;
   holds_interpreter_ = hold;
   calls_while_held_ = 0;
-  hold ? interpreter_->lock() : interpreter_->unlock();
+  if (!hold) return interpreter_->unlock();
+  waiting_for_interpreter++;
+  interpreter_->lock();
+  waiting_for_interpreter--;
 }
 
 }  // namespace qpulink

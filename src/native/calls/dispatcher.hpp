@@ -10,9 +10,13 @@
 
 namespace qpulink {
 
+// Held while one of a device's callbacks runs.
+using Turn = std::recursive_mutex;
+
 struct Route {
   uint32_t function_id;
   std::shared_ptr<Handler> handler;
+  std::shared_ptr<Turn> turn{};  // only if other dispatchers may call the device meanwhile
 };
 
 // What the dispatcher needs of Python.
@@ -21,8 +25,8 @@ class Interpreter {
   virtual ~Interpreter() = default;
   virtual void lock() = 0;
   virtual void unlock() = 0;
-  // Sets aside the exception that a failed callback left, if it left one. The lock is held.
-  virtual void keep_exception() = 0;
+  // Takes the exception that a failed callback left, if it left one. The lock is held.
+  virtual void report(uint32_t function_id, const CallFault& fault) = 0;
   // The lock may or may not be held.
   virtual void begin_launch() = 0;
 };
@@ -30,12 +34,15 @@ class Interpreter {
 class Dispatcher {
  public:
   explicit Dispatcher(std::shared_ptr<Channel> channel)
-      : channel_(std::move(channel)), receiver_(*channel_), sender_(*channel_) {}
+      : channel_(std::move(channel)),
+        receiver_(*channel_),
+        sender_(*channel_),
+        foreign_capacity_(channel_->foreign_capacity()) {}
 
-  // Answers until it is stopped. The interpreter is unlocked on entry and on return.
+  // Answers until it is stopped, or its peer is gone. The interpreter is unlocked on entry and on return.
   void run(Interpreter& interpreter);
 
-  // These are for other threads. Launch numbers only ever grow.
+  // These are for other threads. Launch numbers only ever grow; a server, which knows of none, gives 0.
   void prepare(uint64_t launch, std::vector<Route> routes);
   void abandon(uint64_t launch);  // its remaining calls are skipped
   void stop();
@@ -50,9 +57,10 @@ class Dispatcher {
   void take(const Message& message);
   void mark(const Header& header);
   void acknowledge();
-  Status answer(const Message& message, Handler* handler);
+  Status answer(const Message& message, const Route* route);
+  void call(const Route& route, Bytes request);
   Status fail(Status status, std::string_view text);
-  Handler* find(uint32_t function_id) const;
+  const Route* find(uint32_t function_id) const;
   void adopt_routes();
   void send(Magic magic, uint32_t code, uint32_t request_id, uint64_t timestamp, Bytes payload);
   void finish_sending();
@@ -62,10 +70,11 @@ class Dispatcher {
   std::shared_ptr<Channel> channel_;
   MessageReceiver receiver_;
   MessageSender sender_;
+  std::optional<size_t> foreign_capacity_;
   PayloadWriter reply_;
   Routes routes_;
   Interpreter* interpreter_ = nullptr;
-  bool holds_interpreter_ = false;
+  bool holds_interpreter_ = false, has_rival_ = false;
   uint32_t calls_while_held_ = 0;
   uint64_t launch_ = 0;  // the one that is open, or 0
   bool launch_failed_ = false;
@@ -79,7 +88,7 @@ class Dispatcher {
   std::mutex mutex_;
   Routes prepared_routes_;
   std::atomic<uint64_t> prepared_ = 0, abandoned_ = 0, finished_ = 0, running_ = kNothing;
-  std::atomic<bool> stopped_ = false;
+  std::atomic<bool> stopped_ = false, has_new_routes_ = false;
 };
 
 }  // namespace qpulink

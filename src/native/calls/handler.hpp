@@ -17,6 +17,7 @@ class Handler {
       : signature_(std::move(signature)), is_python_(is_python), has_reply_(signature_.has_reply()) {}
   virtual ~Handler() = default;
 
+  const Signature& signature() const { return signature_; }
   bool is_python() const { return is_python_; }
   bool has_reply() const { return has_reply_; }
 

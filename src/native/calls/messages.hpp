@@ -76,7 +76,7 @@ class MessageSender {
 // cancelled sender leaves behind.
 class MessageReceiver {
  public:
-  explicit MessageReceiver(Channel& channel) : channel_(channel) {}
+  explicit MessageReceiver(Channel& channel) : channel_(channel), joins_(!channel.foreign_capacity()) {}
 
   // Hands the next whole message, if there is one, to `take`. Its payload lasts until that returns.
   template <class Take>
@@ -110,7 +110,7 @@ class MessageReceiver {
     Header header = load<Header>(frame.data());
     Bytes data = frame.subspan(sizeof(Header));
     if (header.magic != Magic::continuation) {
-      if (header.length > kMaxPayload) return broken(header);
+      if (!joins_ || header.length > kMaxPayload) return broken(header);
       first_ = header;
       joined_.clear();
       joining_ = true;
@@ -130,6 +130,7 @@ class MessageReceiver {
   }
 
   Channel& channel_;
+  bool joins_;
   Header first_{};
   std::vector<std::byte> joined_;
   bool joining_ = false;

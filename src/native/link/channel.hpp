@@ -6,11 +6,22 @@
 
 #include <optional>
 #include <span>
+#include <stdexcept>
 
 #include "link/clock.hpp"
 #include "wire/types.hpp"
 
 namespace qpulink {
+
+// The peer broke the protocol.
+struct LinkFault : std::runtime_error {
+  using runtime_error::runtime_error;
+};
+
+// The peer is gone. Only a wait throws it.
+struct PeerFault : LinkFault {
+  using LinkFault::LinkFault;
+};
 
 enum class Event { frame = 1, room = 2, frame_or_room = 3 };
 
@@ -20,6 +31,10 @@ enum class Urgency { spin, sleep };
 class Channel {
  public:
   virtual ~Channel() = default;
+
+  // If the peer is someone else's, the longest frame that it takes. It knows none of our additions to the
+  // frames.
+  virtual std::optional<size_t> foreign_capacity() const { return std::nullopt; }
 
   // The buffer for the next frame, or an empty span while the peer is behind.
   virtual std::span<std::byte> reserve() = 0;
@@ -31,7 +46,7 @@ class Channel {
   virtual std::optional<Bytes> poll() = 0;
   virtual void consume() = 0;
 
-  // False if the time ran out first, or the wait was interrupted. A spin lasts microseconds at the least.
+  // False if the time ran out first, or the wait was interrupted. Even with no time, it may spin briefly.
   virtual bool wait(Event event, Nanoseconds timeout, Urgency urgency) = 0;
   // Ends the current wait, or else the next that lasts. Any thread may call it.
   virtual void interrupt() = 0;

@@ -15,11 +15,6 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
 
 constexpr uint32_t kLookAhead = 4;  // slots
 constexpr int kSpinsBetweenChecks = 64;
-constexpr Nanoseconds kYieldAfter = 20 * kMicrosecond;
-constexpr Nanoseconds kSleepAfter = 20 * kMillisecond;
-// A yield that takes this long gave the core to a stranger. A sleeper gets it back sooner.
-constexpr Nanoseconds kSlowYield = 500 * kMicrosecond;
-constexpr Nanoseconds kCrowdedFor = 20 * kMillisecond;
 constexpr Nanoseconds kBetweenMoves = 200 * kMicrosecond;
 
 void wake(Inbox& inbox) {
@@ -111,16 +106,15 @@ bool ShmChannel::wait_long(Event event, Nanoseconds timeout, Urgency urgency) {
   for (Nanoseconds start = now(), time = start; !has(event); time = now()) {
     Nanoseconds waited = time - start;
     if (interrupted_.exchange(false) || waited >= timeout) return false;
-    bool crowded = time < crowded_until_, sharing = shares_core();
-    if (urgency == Urgency::sleep || waited > kSleepAfter) {
+    bool crowded = yielder_.is_crowded(time), sharing = shares_core();
+    if (urgency == Urgency::sleep || waited > Yielder::kSleepAfter) {
       sleep(event, timeout - waited);
-    } else if (!sharing && waited < kYieldAfter) {
+    } else if (!sharing && waited < Yielder::kYieldAfter) {
       spin(event);
     } else if (crowded) {
       sleep(event, timeout - waited);
     } else if (!sharing || !step_aside(time)) {
-      sched_yield();
-      if (Nanoseconds after = now(); after - time > kSlowYield) crowded_until_ = after + kCrowdedFor;
+      yielder_.yield(time);
     }
   }
   return true;

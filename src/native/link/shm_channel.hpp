@@ -6,6 +6,7 @@
 #include "link/channel.hpp"
 #include "link/mapping.hpp"
 #include "link/ring.hpp"
+#include "link/yielder.hpp"
 
 namespace qpulink {
 
@@ -39,7 +40,8 @@ class ShmChannel final : public Channel {
   End end_;
   Inbox *own_, *peer_;
   uint32_t posted_ = 0, consumed_ = 0, peer_consumed_ = 0, posted_at_wait_ = 0;
-  Nanoseconds crowded_until_ = 0, next_move_ = 0;
+  Yielder yielder_;
+  Nanoseconds next_move_ = 0;
   std::atomic<bool> interrupted_ = false;
 };
 

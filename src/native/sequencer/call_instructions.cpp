@@ -23,7 +23,7 @@ bool Sequencer::collect_call(const Instruction& in) {
   try {
     read_reply(in);
   } catch (const MarshalFault& fault) {
-    throw LinkFault(std::string("the host's reply is corrupt: ") + fault.what());
+    throw LinkFault(std::string("the reply is corrupt: ") + fault.what());
   }
   quantum_.timeline().stall(callee.round_trip);
   return true;

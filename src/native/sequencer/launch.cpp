@@ -30,24 +30,25 @@ void Launch::catching_faults(Work&& work) {
   } catch (const std::bad_alloc&) {
     stop(Fault::Kind::trap, "out of memory in the controller");
   } catch (const LinkFault& fault) {
-    fault_ = Fault{Fault::Kind::link, fault.what(), {}, {}};
+    fault_ = Fault{
+        dynamic_cast<const PeerFault*>(&fault) ? Fault::Kind::lost : Fault::Kind::link, fault.what(), {}, {}};
     cancel();
   }
 }
 
-Launch::Launch(std::shared_ptr<const Program> program, Bytes arguments,
-               const std::vector<std::shared_ptr<Channel>>& routes, uint64_t number, uint64_t seed,
-               Settings settings)
+Launch::Launch(std::shared_ptr<const Program> program, Bytes arguments, const std::vector<Route>& routes,
+               uint64_t number, uint64_t seed, Settings settings)
     : program_(std::move(program)), qpu_(std::make_unique<StateVector>(settings.memory, seed)) {
   if (routes.size() != program_->calls.size())
     throw ProgramFault("its calls and their routes differ in number");
   if (settings.shots == 0) throw std::invalid_argument("a launch needs a shot");
   std::map<Channel*, Caller*> by_channel;
   for (size_t i = 0; i < routes.size(); i++) {
-    Caller*& caller = by_channel[routes[i].get()];
-    if (!caller) caller = &callers_.emplace_back(routes[i], number);
+    Caller*& caller = by_channel[routes[i].channel.get()];
+    if (!caller) caller = &callers_.emplace_back(routes[i].channel, number);
     const CallEntry& call = program_->calls[i];
-    callees_.push_back({caller, call.function_id, call.signature.has_reply(), &latencies_[call.function_id]});
+    callees_.emplace_back(*caller, call.function_id, call.signature, routes[i].is_packed,
+                          latencies_[call.function_id]);
   }
   catching_faults([&] { sequencer_.emplace(*program_, arguments, callees_, *qpu_, settings); });
   if (fault_) phase_ = Phase::over;

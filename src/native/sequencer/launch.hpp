@@ -9,7 +9,7 @@
 namespace qpulink {
 
 struct Fault {
-  enum class Kind { trap, value, callback, callback_result, link } kind;
+  enum class Kind { trap, value, callback, callback_result, link, lost } kind;
   std::string text;
   std::optional<uint32_t> instruction;
   std::optional<uint32_t> call;  // the entry of the call table, if that instruction is a call
@@ -17,10 +17,14 @@ struct Fault {
 
 class Launch {
  public:
-  // `routes` has the channel for each entry of the program's call table.
-  Launch(std::shared_ptr<const Program> program, Bytes arguments,
-         const std::vector<std::shared_ptr<Channel>>& routes, uint64_t number, uint64_t seed,
-         Settings settings);
+  struct Route {
+    std::shared_ptr<Channel> channel;
+    bool is_packed;
+  };
+
+  // There is a route for each entry of the program's call table.
+  Launch(std::shared_ptr<const Program> program, Bytes arguments, const std::vector<Route>& routes,
+         uint64_t number, uint64_t seed, Settings settings);
 
   // Works for about this long, and returns true once the launch is over.
   bool advance(Nanoseconds slice);

@@ -1,37 +1,60 @@
 """Answers one host: keeps its memory and programs, and runs its launches."""
 
 import itertools
+from typing import TYPE_CHECKING
 
 from qpulink import _native
 from qpulink.errors import Error, LinkError
 from qpulink.link.base import Link, Region, Ticket
 from qpulink.link.capacity import available_memory
-from qpulink.link.control import ControlChannel, Packet
+from qpulink.link.control import Control, Packet
 from qpulink.model.durations import Durations
 from qpulink.wire import messages
+
+if TYPE_CHECKING:
+    from qpulink.link.line import Line
 
 _SLICE_NS = 20_000_000  # how long a launch runs between looks at the control channel
 
 
 class Server:
-    def __init__(self, control: ControlChannel, link: Link) -> None:
+    def __init__(self, control: Control, link: Link) -> None:
         self._control = control
         self._link = link
         self._ids = itertools.count(1)
         self._channels: dict[int, _native.Channel] = {}
+        self._lines: dict[int, Line] = {}  # to the servers of remote devices
         self._regions: dict[int, Region] = {}
         self._programs: dict[int, _native.Program] = {}
         self._launch: _native.Launch | None = None
         self._launch_request = 0
+        self._routes: list[int] = []  # the launch's
 
     def serve(self) -> None:
         """Runs until the host goes, which raises `ConnectionError`."""
         while True:
-            if self._launch and self._launch.advance(_SLICE_NS):
-                self._report(self._launch)
-                self._launch = None
+            if self._launch:
+                self._advance(self._launch)
             if packet := self._control.receive(timeout=0 if self._launch else None):
                 self._answer(packet)
+
+    def _advance(self, launch: _native.Launch) -> None:
+        is_over = launch.advance(_SLICE_NS)
+        fault = launch.fault()
+        cause = fault[1] if fault and fault[0] == "lost" else None
+        if (cause or not is_over) and (call := self._call_to_lost_server()) is not None:
+            text = f"{self._lines[self._routes[call]].name} is lost: {cause or 'it closed its connection'}"
+            self._cancel()
+            self._control.send(Packet(self._launch_request, messages.Faulted("lost", text, None, call)))
+        elif is_over:
+            self._launch = None
+            self._report(launch)
+
+    def _call_to_lost_server(self) -> int | None:
+        lost = [
+            device for device, line in self._lines.items() if device in self._routes and not line.is_alive()
+        ]
+        return self._routes.index(lost[0]) if lost else None
 
     def _answer(self, packet: Packet) -> None:
         try:
@@ -42,6 +65,8 @@ class Server:
             self._reply(
                 packet, messages.Refused("LinkError", f"the controller holds nothing with id {error}")
             )
+        except (AttributeError, IndexError, ValueError) as error:
+            self._reply(packet, messages.Refused("LinkError", f"the request is incomplete or early: {error}"))
 
     def _obey(self, packet: Packet) -> None:
         reply: messages.Message = messages.Done()
@@ -54,7 +79,17 @@ class Server:
                 self._cancel()
             case messages.OpenChannel(device, data):
                 with Ticket(data, list(packet.descriptors)) as ticket:
-                    self._channels[device] = self._link.accept_channel(ticket)
+                    self._channels[device], answer = self._link.accept_channel(ticket)
+                reply = messages.Accepted(answer)
+            case messages.OpenCopies(data):
+                reply = messages.Accepted(self._link.accept_copies(Ticket(data)))
+            case messages.Server() as server:
+                self._add_line(server)
+            case messages.Reach(device, name, signature):
+                self._reach(device).check(name, signature)
+            case messages.Count():
+                total = sum((line.counters() for line in self._lines.values()), self._link.counters())
+                reply = messages.Counted(vars(total))
             case messages.Free(region):
                 self._regions.pop(region).close()
             case messages.Upload():
@@ -65,6 +100,19 @@ class Server:
             case other:
                 raise LinkError(f"{type(other).__name__} is not a request")
         return self._reply(packet, reply)
+
+    def _add_line(self, server: messages.Server) -> None:
+        from qpulink.link.line import Line  # pydantic is slow to import
+
+        self._lines[server.device] = Line(server)
+        self._reach(server.device)
+
+    def _reach(self, device: int) -> "Line":
+        line = self._lines[device]
+        if not (self._launch and device in self._routes):  # a launch must see for itself that it was lost
+            line.open()
+            self._channels[device] = line.channel
+        return line
 
     def _allocate(self, size: int, request: Packet) -> None:
         number = next(self._ids)
@@ -77,10 +125,13 @@ class Server:
     def _trigger(self, trigger: messages.Trigger, request: Packet) -> None:
         self._cancel()
         self._launch_request = request.number
+        self._routes = trigger.routes
+        foreign = {device for device, line in self._lines.items() if line.is_foreign}
+        wanted = zip(trigger.routes, trigger.packed, strict=True)
         self._launch = _native.Launch(
             self._programs[trigger.program],
             arguments=bytes(request.parts[0]),
-            routes=[self._channels[device] for device in trigger.routes],
+            routes=[(self._channels[device], packed and device in foreign) for device, packed in wanted],
             number=trigger.launch,
             shots=trigger.shots,
             seed=trigger.seed,
@@ -99,7 +150,13 @@ class Server:
             return
         latencies = [[function, *summary] for function, summary in launch.latencies().items()]
         finished = messages.Finished(launch.duration_ns(), latencies)
-        self._control.send(Packet(self._launch_request, finished, launch.columns()))
+        try:
+            self._control.send(Packet(self._launch_request, finished, launch.columns()))
+        except LinkError as error:
+            refusal = messages.Refused(
+                "LinkError", f"the results are too large: {error}; ask for fewer shots"
+            )
+            self._control.send(Packet(self._launch_request, refusal))
 
     def _reply(self, request: Packet, message: messages.Message) -> None:
         self._control.send(Packet(request.number, message))

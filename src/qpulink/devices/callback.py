@@ -2,7 +2,7 @@
 
 import functools
 from collections.abc import Callable
-from typing import Generic, ParamSpec, TypeVar
+from typing import Generic, ParamSpec, TypeVar, cast
 
 from qpulink import _native
 from qpulink.errors import CallbackError, CallbackResultError, Location
@@ -21,14 +21,18 @@ class Callback(Declaration, Generic[_P, _R]):
         signature: Signature,
         device: object,
         function: Callable[_P, _R],
-        handler: _native.Handler,
+        handler: _native.Handler | None,
         code: object = None,
+        *,
+        is_raw: bool = False,
     ) -> None:
         functools.update_wrapper(self, function, updated=())
         super().__init__(name, signature, device)
         self._function = function
         self._function_id = function_id(name)
-        self._handler = handler
+        self._handler = cast(_native.Handler, handler)  # a remote device's callback has none
+        self._is_raw = is_raw
+        self._is_packed = False  # on someone else's server
         self._code = code  # owns the machine code that the handler points to
 
     def __call__(self, *args: _P.args, **kwargs: _P.kwargs) -> _R:

@@ -12,11 +12,12 @@ from types import MappingProxyType
 from typing import Any, ParamSpec, Protocol, TypeVar, overload
 
 from qpulink import _native
-from qpulink.devices import c_functions
+from qpulink.devices import c_functions, raw
 from qpulink.devices.callback import Callback
 from qpulink.devices.device import Trait, callback_context
 from qpulink.devices.service import Service
 from qpulink.errors import CallbackError, DeviceUnavailable, Error, MarshalError, UsageError
+from qpulink.wire import messages
 from qpulink.wire.payload import decode_reply, encode_arguments
 from qpulink.wire.signature import Signature, function_id, signature_of
 
@@ -77,6 +78,8 @@ class CallbackTrait(Trait):
                 callback = self._build(chosen, function, scope, jit, library, status)
             except MarshalError as error:
                 raise MarshalError(f"callback '{chosen}': {error}") from None
+            for watcher in list(self._watchers):
+                watcher(callback)
             self._callbacks[chosen] = callback
             return callback
 
@@ -108,26 +111,51 @@ class CallbackTrait(Trait):
         """Held by a direct call while it runs, and by a launch while it starts."""
         return threading.Lock()
 
+    @cached_property
+    def _native_turn(self) -> _native.Turn:
+        """Held while a callback runs, by a direct call or by any of a server's threads."""
+        return _native.Turn()
+
+    @cached_property
+    def _watchers(self) -> list[Callable[[Callback[..., Any]], None]]:
+        """Each is told of a new callback, and may refuse it."""
+        return []
+
+    def _server(self) -> messages.Server | None:
+        """Where the callbacks run, if not in this process."""
+        return None
+
     def _serve(self, channel: _native.Channel) -> Service:
-        self._services.add(service := Service(self, channel))
+        (service := Service(channel)).start(self)
+        self._services.add(service)
         return service
 
     def _prepare(self, service: Service, launch: int, callbacks: Iterable[Callback[..., Any]]) -> None:
         with self._turn:
+            if any(each is not service and not each.is_idle() for each in self._services):
+                raise Error(
+                    f"{self!r} is still in a callback for its last runtime; try again once that returns"
+                )
             service.prepare(launch, callbacks)
 
     def _call(self, callback: Callback[..., Any], args: tuple[object, ...]) -> Any:
+        if callback._is_raw:
+            args = tuple(map(raw.to_array, args))
         request = encode_arguments(f"callback '{callback.name}'", callback.signature, args, is_call=True)
+        result = decode_reply(callback.signature, args, self._exchange(callback, request))
+        return raw.to_bytes(result) if callback._is_raw else result
+
+    def _exchange(self, callback: Callback[..., Any], request: bytes) -> bytes:
         with self._taking_turn():
-            reply = callback._handler.call(request)
+            reply = callback._handler.call(request, self._native_turn)
         if not isinstance(reply, bytes):
             raise callback._failure(*reply)
-        return decode_reply(callback.signature, args, reply)
+        return reply
 
     @contextmanager
     def _taking_turn(self) -> Iterator[None]:
         outer = callback_context.device
-        if outer is self:
+        if outer is self or self._watchers:  # under a server, the native turn alone keeps order
             yield
             return
         if outer is not None and (self._turn.locked() or not self._is_idle()):
@@ -178,7 +206,12 @@ class CallbackTrait(Trait):
             )
         if inspect.iscoroutinefunction(function) or inspect.isgeneratorfunction(function):
             raise UsageError(f"callback '{name}' must return its result; it cannot be async or a generator")
-        signature = c_functions.signature_of_c_function(function) if is_c else signature_of(function, scope)
+        known = c_functions.signature_of_c_function(function) if is_c else raw.raw_signature(function, scope)
+        signature, is_raw = known or signature_of(function, scope), bool(known) and not is_c
+        if is_raw and jit:
+            raise UsageError(
+                f"callback '{name}': Numba takes no bytes; use NDArray[np.int8] and the packed layout"
+            )
         codes = [t.code for t in signature.parameters], [t.code for t in signature.results]
 
         if jit:
@@ -186,14 +219,15 @@ class CallbackTrait(Trait):
             handler = _native.compiled_handler(*codes, code.address, _native.Convention.WIDE)
             return Callback(name, signature, self, function, handler, code)
         if library is None and not is_c:
-            handler = _native.python_handler(*codes, function, signature.returns_tuple)
-            return Callback(name, signature, self, function, handler)
+            called = (lambda data: raw.to_array(function(raw.to_bytes(data)))) if is_raw else function
+            handler = _native.python_handler(*codes, called, signature.returns_tuple)
+            return Callback(name, signature, self, function, handler, is_raw=is_raw)
 
         code = function if library is None else c_functions.find_function(library, function.__name__)
         convention = _native.Convention.STATUS if status else _native.Convention.PLAIN
         handler = _native.compiled_handler(*codes, c_functions.address_of(code), convention)
         plain = function if is_c else wraps(function)(lambda *args: self._call(callback, args))
-        callback: Callback[..., Any] = Callback(name, signature, self, plain, handler, code)
+        callback: Callback[..., Any] = Callback(name, signature, self, plain, handler, code, is_raw=is_raw)
         return callback
 
 

@@ -62,5 +62,8 @@ class QuantumControlTrait(Trait):
     def unload_program(self, program: Any) -> None:
         """A hook that runs some time after the last handle of an uploaded program is dropped."""
 
+    def check_calls(self, callbacks: Sequence[Callback[..., Any]]) -> None:
+        """A hook that runs when a kernel is loaded. It raises for a call that it cannot make."""
+
     def route_to(self, device: CallbackTrait) -> None:
         """A hook that runs for each callback device, once all of the runtime's devices are open."""

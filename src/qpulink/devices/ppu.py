@@ -1,20 +1,25 @@
 """The pulse processor, emulated in a process of its own."""
 
 import contextlib
+import functools
 import weakref
-from typing import Any, cast
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, Self, cast
 
+from qpulink.devices.callback import Callback
 from qpulink.devices.callback_trait import CallbackTrait
 from qpulink.devices.connection import Connection
 from qpulink.devices.control_trait import Job, Launch, QuantumControlTrait
+from qpulink.devices.controllers import Controller, EmbeddedController, RemoteController
 from qpulink.devices.device import Device, refuse_inside_callback
 from qpulink.devices.marshalling_trait import MarshallingTrait
 from qpulink.devices.memory import Block
 from qpulink.devices.ppu_launch import PPULaunch
 from qpulink.devices.rdma_trait import RdmaTrait
 from qpulink.devices.registry import registry
-from qpulink.errors import CompileError, PeerLost
+from qpulink.errors import CompileError, PeerLost, UsageError
 from qpulink.link.base import Ticket
+from qpulink.link.settings import LinkCounters, LinkSettings
 from qpulink.program.compiled import EMULATOR, Program
 from qpulink.wire import messages
 
@@ -26,14 +31,32 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
     Its process starts at once, ends when its runtime shuts down, and starts again for the next runtime.
     """
 
-    def __init__(self, link: str = "shm") -> None:
-        self.link = link
-        self._start()
+    def __init__(self, link: str | LinkSettings = "shm") -> None:
+        self._set_up(link, EmbeddedController)
+
+    @classmethod
+    def connect(
+        cls, address: str | tuple[str, int], *, link: str | LinkSettings = "roce", token: str | None = None
+    ) -> Self:
+        """Reaches a controller that `qpulink controller` runs, and has it until the runtime shuts down."""
+        from qpulink.link.stream import parse_address  # pydantic is slow to import
+
+        if not isinstance(token, str | None):
+            raise UsageError(f"a token is a string, not {type(token).__name__}")
+        ppu = cls.__new__(cls)
+        ppu._set_up(link, functools.partial(RemoteController, address=parse_address(address), token=token))
+        return ppu
 
     @property
-    def pid(self) -> int:
-        """The process id of the controller, or of the last one if it has ended."""
-        return self._connection.pid
+    def pid(self) -> int | None:
+        """The process id of the controller, or of the last one if it has ended. `None` after `connect`."""
+        return self._connection.controller.pid
+
+    def link_counters(self) -> LinkCounters:
+        """What the link has done since the controller started, at both ends and toward remote devices."""
+        refuse_inside_callback("link_counters")
+        counted = messages.expected(self._connection.request(messages.Count()).message, messages.Counted)
+        return LinkCounters(**counted.counters) + self._connection.link.counters()
 
     @property
     def target(self) -> str:
@@ -49,12 +72,19 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
         self._stop()
 
     def route_to(self, device: CallbackTrait) -> None:
-        channel, ticket = self._connection.link.open_channel()
-        with ticket:
-            # The reply is not awaited, so that the controller can boot while the host compiles.
-            message = messages.OpenChannel(cast(int, cast(Device, device).id), ticket.data)
-            self._connection.forget(self._connection.post(message, (), ticket.descriptors))
-        self._connection.services[device] = device._serve(channel)
+        connection = self._connection
+        if server := device._server():
+            connection.request(server)
+            return
+        offer = functools.partial(messages.OpenChannel, cast(int, cast(Device, device).id))
+        connection.services[device] = device._serve(connection.link.open_channel(connection.asking(offer)))
+
+    def check_calls(self, callbacks: Sequence[Callback[..., Any]]) -> None:
+        for callback in callbacks:
+            device = cast(CallbackTrait, callback.device)
+            if server := device._server():
+                signature = str(callback.signature.on_wire)
+                self._connection.request(messages.Reach(server.device, callback.name, signature))
 
     def allocate(self, size: int) -> Block:
         self._check_access()
@@ -65,14 +95,21 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
         if program.target != self.target:
             raise CompileError(f"the program is for '{program.target}', and {self!r} runs '{self.target}'")
         reply = self._connection.request(messages.Upload(), [program.code])
-        return cast(messages.Uploaded, reply.message).program
+        return messages.expected(reply.message, messages.Uploaded).program
 
     def unload_program(self, program: int) -> None:
         self._connection.request(messages.Unload(program))
 
     def trigger(self, job: Job) -> Launch:
         refuse_inside_callback("a launch")
-        return PPULaunch(self._connection, job)
+        self.check_calls(job.callbacks)
+        launch = PPULaunch(self._connection, job)
+        try:
+            launch.start()
+            return launch
+        except BaseException:
+            launch.cancel()
+            raise
 
     def rdma_connection_data(self) -> dict[str, Any]:
         return {**super().rdma_connection_data(), "link": self.link}
@@ -81,15 +118,25 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
         refuse_inside_callback("using a PPU's memory")
         self._connection.check()
 
+    def _set_up(self, link: str | LinkSettings, reach: Callable[[LinkSettings], Controller]) -> None:
+        self._settings, self._reach = LinkSettings._of(link), reach
+        self.link = self._settings.name
+        self._start()
+
     def _start(self) -> None:
-        self._connection = Connection(self.link)
-        self._stop = weakref.finalize(self, self._connection.close)
+        self._connection = connection = Connection(self._reach(self._settings), self._settings)
+        self._stop = weakref.finalize(self, connection.close)
+        try:
+            connection.link.open_copies(connection.asking(messages.OpenCopies))
+        except BaseException:
+            self._stop()
+            raise
 
 
 class _ControllerBlock(Block):
     def __init__(self, connection: Connection, size: int) -> None:
         reply = connection.request(messages.Allocate(size))
-        allocated = cast(messages.Allocated, reply.message)
+        allocated = messages.expected(reply.message, messages.Allocated)
         self._connection, self._number = connection, allocated.region
         with (
             Ticket(allocated.ticket, list(reply.descriptors)) as ticket,
@@ -102,10 +149,12 @@ class _ControllerBlock(Block):
         self.address = self._region.address
 
     def write(self, offset: int, source: memoryview) -> None:
-        self._region.write(offset, source)
+        with self._explaining_loss():
+            self._region.write(offset, source)
 
     def read(self, offset: int, destination: memoryview) -> None:
-        self._region.read(offset, destination)
+        with self._explaining_loss():
+            self._region.read(offset, destination)
 
     def buffer(self) -> memoryview | None:
         self._connection.check()
@@ -114,6 +163,13 @@ class _ControllerBlock(Block):
     def release(self) -> None:
         self._region.close()
         self._free()
+
+    @contextlib.contextmanager
+    def _explaining_loss(self) -> Iterator[None]:
+        try:
+            yield
+        except PeerLost:
+            raise self._connection.lost() from None
 
     def _free(self) -> None:
         with contextlib.suppress(PeerLost):  # then it is free already

@@ -2,14 +2,12 @@
 
 import contextlib
 import itertools
-from collections import defaultdict
 from typing import Any, cast
 
-from qpulink.devices.callback import Callback
 from qpulink.devices.columns import assemble_values
 from qpulink.devices.connection import Connection
 from qpulink.devices.control_trait import Job, Launch
-from qpulink.errors import Error, KernelError, KernelValueError, LinkError
+from qpulink.errors import Error, KernelError, KernelValueError, LinkError, PeerLost
 from qpulink.result import Latency, Result
 from qpulink.wire import messages
 
@@ -22,19 +20,16 @@ class PPULaunch(Launch):
         self._connection, self._job = connection, job
         self._number = next(_NUMBERS)
         self._request = 0
-        by_device: defaultdict[Any, list[Callback[..., Any]]] = defaultdict(list)
-        for callback in job.callbacks:
-            by_device[callback.device].append(callback)
-        self._services = {device: connection.services[device] for device in by_device}
-        try:
-            for device, callbacks in by_device.items():
-                device._prepare(self._services[device], self._number, callbacks)
-            routes = [cast(Any, callback.device).id for callback in job.callbacks]
-            trigger = messages.Trigger(job.program, routes, self._number, job.shots, job.seed)
-            self._request = connection.post(trigger, [job.arguments])
-        except BaseException:
-            self.cancel()
-            raise
+        devices = {callback.device for callback in job.callbacks}
+        self._services = {device: each for device, each in connection.services.items() if device in devices}
+
+    def start(self) -> None:
+        job, callbacks = self._job, self._job.callbacks
+        for device, service in self._services.items():
+            cast(Any, device)._prepare(service, self._number, [c for c in callbacks if c.device is device])
+        routes, packed = [cast(Any, c.device).id for c in callbacks], [c._is_packed for c in callbacks]
+        trigger = messages.Trigger(job.program, routes, packed, self._number, job.shots, job.seed)
+        self._request = self._connection.post(trigger, [job.arguments])
 
     def wait(self, timeout: float | None) -> Result | None:
         packet = self._connection.reply(self._request, timeout)
@@ -43,7 +38,7 @@ class PPULaunch(Launch):
         self._connection.forget(self._request)
         if isinstance(packet.message, messages.Faulted):
             raise self._error(packet.message)
-        finished = cast(messages.Finished, packet.message)
+        finished = messages.expected(packet.message, messages.Finished)
         names = {callback._function_id: callback.name for callback in self._job.callbacks}
         return Result(
             assemble_values(self._job.signature, packet.parts),
@@ -69,8 +64,13 @@ class PPULaunch(Launch):
     def _error(self, fault: messages.Faulted) -> Error:
         location = None if fault.instruction is None else self._job.locations[fault.instruction]
         callback = None if fault.call is None else self._job.callbacks[fault.call]
+        if fault.kind == "lost" and callback:
+            return PeerLost(f"{fault.text}. The runtime stays usable, and the next launch connects again.")
+        if fault.kind == "lost":
+            return self._connection.lost(self._connection.silence)
         if callback and fault.kind in ("callback", "callback_result"):
-            cause = self._services[callback.device].take_exception()
+            service = self._services.get(callback.device)
+            cause = service.take_exception() if service else None
             return callback._failure(fault.kind == "callback_result", fault.text, cause, location)
         text = f"in the call to '{callback.name}', {fault.text}" if callback else fault.text
         if fault.kind == "link":

@@ -3,7 +3,7 @@
 import threading
 import time
 from collections import ChainMap
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from qpulink import _native
@@ -12,25 +12,36 @@ from qpulink.devices.device import callback_context
 
 _GRACE = 0.25  # seconds that a callback has to finish by itself, and again once it is interrupted
 
+OnFault = Callable[[int, int, str, BaseException | None], None]  # function id, status, text and exception
+Router = Callable[[Callback[..., Any]], tuple[_native.Handler, _native.Turn | None]]
+
 
 class CallbackInterrupted(BaseException):
     """Raised in a Python callback that is still running a while after its launch was cancelled."""
 
 
 class Service:
-    def __init__(self, device: object, channel: _native.Channel) -> None:
+    def __init__(self, channel: _native.Channel) -> None:
         self._dispatcher = _native.Dispatcher(channel)
+        self._is_stopped = False
         self._callbacks: dict[int, Callback[..., Any]] = {}
         self._retired: list[dict[int, Callback[..., Any]]] = []  # a cancelled launch may still be in one
+
+    def start(self, device: object, on_fault: OnFault | None = None) -> None:
         self._thread = threading.Thread(
-            target=self._serve, args=(device,), name="qpulink callbacks", daemon=True
+            target=self._serve, args=(device, on_fault), name="qpulink callbacks", daemon=True
         )
         self._thread.start()
 
-    def prepare(self, launch: int, callbacks: Iterable[Callback[..., Any]]) -> None:
+    def prepare(
+        self,
+        launch: int,
+        callbacks: Iterable[Callback[..., Any]],
+        route: Router = lambda c: (c._handler, None),
+    ) -> None:
         self._retired = [] if self._dispatcher.running() is None else [*self._retired, self._callbacks]
         self._callbacks = {callback._function_id: callback for callback in callbacks}
-        self._dispatcher.prepare(launch, [(key, each._handler) for key, each in self._callbacks.items()])
+        self._dispatcher.prepare(launch, [(key, *route(each)) for key, each in self._callbacks.items()])
 
     def abandon(self, launch: int) -> None:
         """Skips the launch's remaining calls."""
@@ -38,7 +49,7 @@ class Service:
 
     def settle(self) -> None:
         """Waits a little for an abandoned callback, and interrupts one that does not end."""
-        if not self._becomes_idle():
+        if not self._is_stopped and not self._becomes_idle():
             self._dispatcher.raise_in_callback(CallbackInterrupted)
             self._becomes_idle()
         self.take_exception()
@@ -53,6 +64,7 @@ class Service:
         return self._dispatcher.take_exception()
 
     def stop(self) -> None:
+        self._is_stopped = True
         self._dispatcher.stop()
         if self._thread is threading.current_thread():  # the garbage collector ran inside a callback
             return
@@ -61,9 +73,9 @@ class Service:
             self._dispatcher.raise_in_callback(CallbackInterrupted)
             self._thread.join(_GRACE)
 
-    def _serve(self, device: object) -> None:
+    def _serve(self, device: object, on_fault: OnFault | None) -> None:
         callback_context.device = device
-        self._dispatcher.serve()
+        self._dispatcher.serve(on_fault)
 
     def _becomes_idle(self) -> bool:
         deadline = time.monotonic() + _GRACE

@@ -1,13 +1,13 @@
 """The ways across between a host and a controller."""
 
-from qpulink.errors import LinkError
-from qpulink.link.base import Link
+from qpulink.link.base import Link, Site
+from qpulink.link.settings import LinkSettings
 from qpulink.link.shm import ShmLink
 
-LINKS: dict[str, type[Link]] = {"shm": ShmLink}
 
+def make_link(settings: LinkSettings, site: Site) -> Link:
+    if settings.name == "shm":
+        return ShmLink()
+    from qpulink.link.network import NetworkLink  # pydantic is slow to import
 
-def find_link(name: str) -> type[Link]:
-    if not isinstance(name, str) or name not in LINKS:
-        raise LinkError(f"there is no link named {name!r}; this version has: {', '.join(LINKS)}")
-    return LINKS[name]
+    return NetworkLink(settings, site)

@@ -6,10 +6,21 @@ control channel, and the other end presents it. After that the control channel t
 
 import os
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from qpulink import _native
+from qpulink.errors import LinkError
+from qpulink.link.settings import LinkCounters
+
+
+class Site(NamedTuple):
+    """Where a link's two ends are. With no addresses, both are on this host."""
+
+    address: str | None = None  # this end's, on the control channel
+    peer_address: str | None = None
+    peer_link: str | None = None  # if it may differ from this end's
 
 
 @dataclass
@@ -28,6 +39,9 @@ class Ticket:
     def close(self) -> None:
         while self.descriptors:
             os.close(self.descriptors.pop())
+
+
+Ask = Callable[[Ticket], dict[str, Any]]
 
 
 class Region(ABC):
@@ -62,9 +76,31 @@ class Link(ABC):
         """Reaches memory that the peer registered."""
 
     @abstractmethod
-    def open_channel(self) -> tuple[_native.Channel, Ticket]:
-        """The host's end of a new channel."""
+    def open_channel(self, ask: Ask) -> _native.Channel:
+        """One end of a new channel. `ask` takes a ticket to the peer, and returns the answer."""
 
     @abstractmethod
-    def accept_channel(self, ticket: Ticket) -> _native.Channel:
-        """The controller's end of it."""
+    def accept_channel(self, ticket: Ticket) -> tuple[_native.Channel, dict[str, Any]]:
+        """The other end of it, and that answer."""
+
+    @abstractmethod
+    def open_copies(self, ask: Ask) -> None:
+        """Lets this end `attach` what the peer will `register`."""
+
+    @abstractmethod
+    def accept_copies(self, ticket: Ticket) -> dict[str, Any]: ...
+
+    def counters(self) -> LinkCounters:
+        return LinkCounters()
+
+    def is_lost(self) -> bool:
+        """Whether the peer has stopped answering."""
+        return False
+
+    def close(self) -> None:  # noqa: B027
+        """Idempotent."""
+
+
+def check_range(offset: int, size: int, region_size: int) -> None:
+    if not 0 <= offset <= region_size - size:
+        raise LinkError(f"bytes {offset} to {offset + size} lie outside a region of {region_size}")

@@ -1,7 +1,7 @@
-"""The control channel between two local processes.
+"""The control channel, and its form between two local processes.
 
-A packet is one datagram, so Ctrl-C can never leave half of one in the socket. A packet that is too long for
-that crosses in a memfd.
+There a packet is one datagram, so Ctrl-C can never leave half of one in the socket. A packet that is too
+long for that crosses in a memfd.
 """
 
 import itertools
@@ -9,7 +9,8 @@ import os
 import select
 import socket
 import struct
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from qpulink.errors import LinkError
@@ -28,9 +29,21 @@ class Packet(NamedTuple):
     descriptors: Sequence[int] = ()
 
 
-class ControlChannel:
+class Control(ABC):
     """Raises `ConnectionError` once the peer has gone."""
 
+    @abstractmethod
+    def send(self, packet: Packet) -> None: ...
+
+    @abstractmethod
+    def receive(self, timeout: float | None) -> Packet | None:
+        """The receiver owns the packet's descriptors."""
+
+    @abstractmethod
+    def close(self) -> None: ...
+
+
+class LocalControl(Control):
     def __init__(self, connection: socket.socket) -> None:
         connection.setblocking(True)  # whatever the program's default time-out is
         self._socket = connection
@@ -42,10 +55,8 @@ class ControlChannel:
         return socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
 
     def send(self, packet: Packet) -> None:
-        parts = [packet.message.encode(), *packet.parts]
-        sizes = [len(part) for part in parts]
-        parts.insert(0, _HEADER.pack(packet.number, len(sizes)) + struct.pack(f"<{len(sizes)}Q", *sizes))
-        if len(parts[0]) + sum(sizes) <= _MAX_DATAGRAM:
+        parts = serialize_packet(packet)
+        if sum(map(len, parts)) <= _MAX_DATAGRAM:
             self._send(b"".join(parts), packet.descriptors)
             return
         with open(os.memfd_create("qpulink"), "wb") as file:
@@ -54,7 +65,6 @@ class ControlChannel:
             self._send(_IN_A_FILE, [*packet.descriptors, file.fileno()])
 
     def receive(self, timeout: float | None) -> Packet | None:
-        """The receiver owns the packet's descriptors."""
         if timeout is not None and not self._poll.poll(1000 * timeout):
             return None
         data, extras, _, _ = self._socket.recvmsg(
@@ -67,7 +77,7 @@ class ControlChannel:
             with open(descriptors.pop(), "rb") as file:
                 file.seek(0)
                 data = file.read()
-        return _parse(memoryview(data), descriptors)
+        return parse_packet(memoryview(data), descriptors, Message.decode)
 
     def close(self) -> None:
         self._socket.close()
@@ -78,7 +88,15 @@ class ControlChannel:
         self._socket.sendmsg([data], extras, socket.MSG_NOSIGNAL)
 
 
-def _parse(data: memoryview, descriptors: list[int]) -> Packet:
+def serialize_packet(packet: Packet) -> list[bytes | memoryview]:
+    parts = [packet.message.encode(), *packet.parts]
+    return [
+        _HEADER.pack(packet.number, len(parts)) + struct.pack(f"<{len(parts)}Q", *map(len, parts)),
+        *parts,
+    ]
+
+
+def parse_packet(data: memoryview, descriptors: list[int], decode: Callable[[bytes], Message]) -> Packet:
     try:
         number, count = _HEADER.unpack_from(data)
         sizes = struct.unpack_from(f"<{count}Q", data, _HEADER.size)
@@ -88,4 +106,4 @@ def _parse(data: memoryview, descriptors: list[int]) -> Packet:
     if count == 0 or ends[-1] != len(data):
         raise LinkError("a control packet's length is wrong")
     text, *parts = (data[start:end] for start, end in itertools.pairwise(ends))
-    return Packet(number, Message.decode(bytes(text)), parts, descriptors)
+    return Packet(number, decode(bytes(text)), parts, descriptors)

@@ -2,21 +2,27 @@
 
 import fcntl
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from typing import Any, cast
 
 from qpulink import _native
 from qpulink.errors import LinkError, OutOfMemory
-from qpulink.link.base import Link, Region, Ticket
+from qpulink.link.base import Ask, Link, Region, Ticket, check_range
 from qpulink.link.capacity import require_memory
 
 
 class ShmRegion(Region):
     def __init__(self, descriptor: int, size: int, address: int | None = None) -> None:
         mapping = _native.Mapping(descriptor, size)
+        self.on_close: Callable[[], object] = lambda: None
         self._memory = memoryview(mapping)
         self.size = size
         self.address = mapping.address if address is None else address
+
+    @property
+    def mapping(self) -> _native.Mapping:
+        return cast(_native.Mapping, self._memory.obj)
 
     def write(self, offset: int, source: memoryview) -> None:
         self._range(offset, len(source))[:] = source
@@ -29,16 +35,16 @@ class ShmRegion(Region):
 
     def close(self) -> None:
         self._memory = memoryview(b"")  # the mapping goes with its last view
+        self.on_close()
 
     def _range(self, offset: int, size: int) -> memoryview:
         memory = self._memory
-        if not 0 <= offset <= len(memory) - size:
-            raise LinkError(f"bytes {offset} to {offset + size} lie outside a region of {len(memory)}")
+        check_range(offset, size, len(memory))
         return memory[offset : offset + size]
 
 
 class ShmLink(Link):
-    def register(self, size: int) -> tuple[Region, Ticket]:
+    def register(self, size: int) -> tuple[ShmRegion, Ticket]:
         with _reserved(size) as ticket:
             region = ShmRegion(ticket.descriptors[0], size)
         ticket.data["address"] = region.address
@@ -48,13 +54,22 @@ class ShmLink(Link):
         with _reporting(size := ticket.data["size"]):
             return ShmRegion(_descriptor(ticket, size), size, ticket.data["address"])
 
-    def open_channel(self) -> tuple[_native.Channel, Ticket]:
+    def open_channel(self, ask: Ask) -> _native.Channel:
         with _reserved(_native.RING_SIZE) as ticket:
-            return _native.shm_channel(ticket.descriptors[0], is_host=True), ticket
+            channel = _native.shm_channel(ticket.descriptors[0], is_host=True)
+        with ticket:
+            ask(ticket)
+        return channel
 
-    def accept_channel(self, ticket: Ticket) -> _native.Channel:
+    def accept_channel(self, ticket: Ticket) -> tuple[_native.Channel, dict[str, Any]]:
         with _reporting(_native.RING_SIZE):
-            return _native.shm_channel(_descriptor(ticket, _native.RING_SIZE), is_host=False)
+            return _native.shm_channel(_descriptor(ticket, _native.RING_SIZE), is_host=False), {}
+
+    def open_copies(self, ask: Ask) -> None:
+        """Each region is mapped, so copies need no channel."""
+
+    def accept_copies(self, ticket: Ticket) -> dict[str, Any]:
+        return {}
 
 
 @contextmanager

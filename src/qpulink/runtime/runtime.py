@@ -186,12 +186,15 @@ class Runtime:
             target=controller.target,
             lookup=lambda callback, device: find_callback(self.devices, callback, device).signature,
         )
-        devices = [callback.device for callback in bind_calls(self.devices, compiled.calls)]
+        callbacks = bind_calls(self.devices, compiled.calls)
+        controller.check_calls(callbacks)
         with contextlib.suppress(IndexError):
             while True:
                 controller.unload_program(self._dropped.popleft())
         program = controller.upload_program(compiled.program)
-        handle = KernelHandle(compiled, {controller: program}, devices, self._token, kept)
+        handle = KernelHandle(
+            compiled, {controller: program}, [each.device for each in callbacks], self._token, kept
+        )
         # A finalizer can run in the middle of anything, so it only leaves a note.
         weakref.finalize(handle, self._dropped.append, program)
         return handle
@@ -224,14 +227,16 @@ class Runtime:
                 raise Timeout(f"{late}: another thread's launch had the controller")
             time.sleep(0.0005)
         with self._launching:
-            launch = controller.trigger(job)
+            launch = None
             try:
+                launch = controller.trigger(job)
                 result = launch.wait(None if math.isinf(timeout) else max(deadline - time.monotonic(), 0))
                 if result is None:
                     status = launch.status()
                     raise Timeout(f"{late}, and was cancelled{f'; {status}' if status else ''}")
             except BaseException:
-                launch.cancel()
+                if launch:
+                    launch.cancel()
                 raise
         if result.shots != job.shots:
             raise LinkError(
@@ -285,7 +290,7 @@ def check_devices(devices: Sequence[object], besides: Runtime | None = None) -> 
             raise UsageError(f"{device!r} was given twice")
         if device._runtime not in (None, besides):
             raise UsageError(
-                f"{device!r} already serves a runtime; shut that one down, or make another device"
+                f"{device!r} already serves a runtime or a server; shut that one down, or make another device"
             )
 
 

@@ -2,9 +2,19 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Annotated, Any, ClassVar, TypeVar
 
+from annotated_types import Interval, Len
+
+from qpulink import errors
 from qpulink.errors import LinkError
+
+# The bounds are checked where a message crosses a network.
+_Count = Annotated[int, Interval(ge=0, lt=2**63)]
+_Positive = Annotated[int, Interval(ge=1, lt=2**63)]
+_Text = Annotated[str, Len(max_length=256)]
+
+_M = TypeVar("_M", bound="Message")
 
 
 @dataclass
@@ -22,21 +32,102 @@ class Message:
         try:
             kind, fields = json.loads(text.decode())
             return Message._kinds[kind](**fields)
-        except (ValueError, KeyError, TypeError) as error:
+        except (ValueError, KeyError, TypeError, RecursionError) as error:
             raise LinkError(f"a control message is corrupt: {error!r}") from None
+
+
+def expected(message: Message, kind: type[_M]) -> _M:
+    """Raises the error in a refusal."""
+    if isinstance(message, Refused):
+        error = getattr(errors, message.error, None)
+        raise (error if isinstance(error, type) and issubclass(error, errors.Error) else LinkError)(
+            message.text
+        )
+    if not isinstance(message, kind):
+        raise LinkError(f"the peer sent {type(message).__name__} where {kind.__name__} was due")
+    return message
+
+
+@dataclass
+class Challenge(Message):
+    nonce: _Text
+
+
+@dataclass
+class Proof(Message):
+    nonce: _Text
+    proof: _Text
+
+
+@dataclass
+class Hello(Message):
+    settings: dict[str, Any]  # of the client's link
+
+
+@dataclass
+class Welcome(Message):
+    link: _Text
+
+
+@dataclass
+class Offers(Message):
+    """A server's callbacks, sent again whenever they change."""
+
+    signatures: dict[str, str]
 
 
 @dataclass
 class OpenChannel(Message):
-    """Gives the controller the far end of a callback device's channel."""
+    """Offers the far end of a callback device's channel."""
 
-    device: int
+    device: _Count
     ticket: dict[str, Any]
 
 
 @dataclass
+class OpenCopies(Message):
+    ticket: dict[str, Any]
+
+
+@dataclass
+class Accepted(Message):
+    ticket: dict[str, Any]
+
+
+@dataclass
+class Server(Message):
+    """Where the controller finds a remote device's callbacks."""
+
+    device: _Count
+    settings: dict[str, Any]
+    host: _Text
+    port: Annotated[int, Interval(ge=1, lt=2**16)]
+    slots: Annotated[int, Interval(ge=1, le=4096)]
+    slot_size: Annotated[int, Interval(ge=24, le=2**16)]
+
+
+@dataclass
+class Reach(Message):
+    """Has the controller connect to a remote device's server if it must, and check a callback there."""
+
+    device: _Count
+    name: str
+    signature: str
+
+
+@dataclass
+class Count(Message):
+    pass
+
+
+@dataclass
+class Counted(Message):
+    counters: dict[str, _Count]
+
+
+@dataclass
 class Allocate(Message):
-    size: int
+    size: Annotated[int, Interval(ge=1)]
 
 
 @dataclass
@@ -71,9 +162,10 @@ class Trigger(Message):
 
     program: int
     routes: list[int]  # a device for each entry of the call table
-    launch: int
-    shots: int
-    seed: int
+    packed: list[bool]  # for each, whether someone else's server wants that layout
+    launch: _Positive
+    shots: _Positive
+    seed: Annotated[int, Interval(ge=0, lt=2**64)]
 
 
 @dataclass
@@ -86,15 +178,15 @@ class Finished(Message):
     """Each field's elements, and then its lengths, travel beside it."""
 
     duration_ns: int
-    latencies: list[list[int]]  # function id, count, p50, p99, p99.9 and max
+    latencies: list[Annotated[list[_Count], Len(6, 6)]]  # function id, count, p50, p99, p99.9 and max
 
 
 @dataclass
 class Faulted(Message):
     kind: str
     text: str
-    instruction: int | None
-    call: int | None
+    instruction: _Count | None
+    call: _Count | None
 
 
 @dataclass

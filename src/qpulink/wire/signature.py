@@ -30,10 +30,13 @@ class Signature:
 
     def matches(self, other: "Signature") -> bool:
         """Whether the two have the same requests and replies."""
-        return self._on_wire() == other._on_wire()
+        return self.on_wire == other.on_wire
 
-    def _on_wire(self) -> list[list[Type]]:
-        return [[type_.on_wire for type_ in types] for types in (self.parameters, self.results)]
+    @property
+    def on_wire(self) -> "Signature":
+        """Without what only one end sees."""
+        parameters, results = (tuple(t.on_wire for t in types) for types in (self.parameters, self.results))
+        return Signature(parameters, results, len(results) > 1)
 
 
 @dataclass(eq=False)
@@ -73,10 +76,11 @@ def signature_of(function: Callable[..., object], scope: Mapping[str, object] | 
         declared = inspect.signature(function, locals=scope, eval_str=True)
     except (NameError, AttributeError, SyntaxError, TypeError, ValueError) as error:
         raise MarshalError(f"its annotations cannot be read: {error}") from None
-    parameters = tuple(map(_parameter_type, declared.parameters.values()))
+    given = [p for p in declared.parameters.values() if p.kind != p.KEYWORD_ONLY or p.default is p.empty]
+    parameters = tuple(map(_parameter_type, given))
     returned = None if declared.return_annotation is declared.empty else declared.return_annotation
     try:
-        return Signature(parameters, *results_of(returned), names=tuple(declared.parameters))
+        return Signature(parameters, *results_of(returned), names=tuple(each.name for each in given))
     except MarshalError as error:
         raise MarshalError(f"its result: {error}") from None
 

@@ -1,0 +1,139 @@
+#include "network/reliable_channel.hpp"
+
+namespace qpulink {
+namespace {
+
+constexpr Nanoseconds kKeeperTick = 20 * kMillisecond;
+// A user that keeps finding frames still reads on now and then, since a probe may be queued behind them.
+constexpr Nanoseconds kDrainEvery = kMillisecond;
+constexpr int kLongestDrain = 1024;
+
+}  // namespace
+
+ReliableChannel::ReliableChannel(std::shared_ptr<Port> port, ReliableStream::Settings settings, bool is_bulk,
+                                 std::shared_ptr<Counters> counters)
+    : PortChannel(std::move(port), std::move(counters)),
+      stream_(settings, *counters_),
+      batch_(is_bulk ? Port::kBatch : 1),
+      keeper_([this] { keep(); }) {}
+
+std::span<std::byte> ReliableChannel::reserve() {
+  auto guard = take_over();
+  if (!stream_.has_room()) exchange(now(), Event::room);
+  return stream_.reserve();
+}
+
+void ReliableChannel::post(size_t size) {
+  auto guard = take_over();
+  stream_.post(size);
+  if (stream_.unsent() < batch_) return;
+  Nanoseconds time = now();
+  transmit(time);
+  if (batch_ > 1) exchange(time, std::nullopt);  // so that a loss is mended before the window closes
+}
+
+void ReliableChannel::flush() {
+  auto guard = take_over();
+  stream_.acknowledge();
+  transmit(now());
+}
+
+std::optional<Bytes> ReliableChannel::poll() {
+  auto guard = take_over();
+  if (Nanoseconds time = now(); !has(Event::frame) || time - drained_at_ > kDrainEvery)
+    exchange(time, Event::frame);
+  return stream_.poll();
+}
+
+void ReliableChannel::consume() {
+  auto guard = take_over();
+  stream_.consume();
+  if (batch_ > 1) transmit(now());
+}
+
+void ReliableChannel::close() {
+  {
+    std::lock_guard guard(mutex_);
+    port_.reset();
+    is_in_use_ = false;
+  }
+  keeper_bell_.ring();
+  sleeper_.ring();
+  std::call_once(joined_, [this] { keeper_.join(); });
+}
+
+bool ReliableChannel::is_lost() {
+  std::lock_guard guard(mutex_);
+  return stream_.is_lost();
+}
+
+bool ReliableChannel::look(Event event, Nanoseconds time) {
+  auto guard = take_over();
+  if (!has(event)) exchange(time, event);
+  if (is_over()) throw PeerFault(port_ ? "it stopped answering" : "the link was closed");
+  return has(event);
+}
+
+void ReliableChannel::sleep(Event event, Nanoseconds timeout) {
+  {
+    std::lock_guard guard(mutex_);
+    if (has(event) || is_over()) return;
+    awaited_ = event;
+    is_in_use_ = false;
+  }
+  keeper_bell_.ring();
+  sleeper_.sleep(timeout);
+}
+
+std::unique_lock<std::mutex> ReliableChannel::take_over() {
+  std::unique_lock guard(mutex_);
+  is_in_use_.store(port_ != nullptr, std::memory_order_relaxed);
+  awaited_.reset();
+  if (std::exchange(keeper_drives_, false)) keeper_bell_.ring();
+  return guard;
+}
+
+bool ReliableChannel::has(Event event) const {
+  return (event != Event::room && stream_.poll()) || (event != Event::frame && stream_.has_room());
+}
+
+// Takes in what has come, stopping early if that is `enough`, and sends what is due. True if none is left.
+bool ReliableChannel::exchange(Nanoseconds time, std::optional<Event> enough) {
+  if (!port_) return true;
+  if (time - drained_at_ > kDrainEvery) enough.reset();
+  bool drained = false;
+  for (int i = 0; i < kLongestDrain && !drained && !(enough && has(*enough)); i++) {
+    std::optional<Bytes> message = port_->receive();
+    if (message) stream_.accept(*message, time);
+    drained = !message;
+  }
+  if (drained) drained_at_ = time;
+  transmit(time);
+  return drained;
+}
+
+void ReliableChannel::transmit(Nanoseconds time) {
+  if (!port_) return;
+  while (std::optional<Bytes> message = stream_.next_message(time)) port_->send(*message);
+  port_->flush();
+}
+
+void ReliableChannel::keep() {
+  for (;;) {
+    while (is_in_use_.exchange(false)) keeper_bell_.sleep(kKeeperTick);
+    std::unique_lock guard(mutex_);
+    if (is_over()) return sleeper_.ring();
+    int descriptor = port_->arm();
+    Nanoseconds time = now();
+    stream_.acknowledge();
+    bool drained = exchange(time, std::nullopt);
+    if (awaited_ && has(*awaited_)) sleeper_.ring();
+    if (!drained || is_over()) continue;
+    Nanoseconds timeout = std::min(stream_.deadline() - time, 3600 * kSecond);
+    keeper_drives_ = true;
+    guard.unlock();
+    keeper_bell_.sleep(timeout, descriptor);
+  }
+}
+
+}  // namespace qpulink

@@ -1,0 +1,51 @@
+// A channel to one of our own endpoints: a reliable stream over a port.
+//
+// Whoever uses the channel also drives it, so a call wakes no thread. While that user is asleep or busy
+// elsewhere, as in a slow callback, a keeper thread takes over, and the peer still gets its answers.
+#pragma once
+
+#include "network/background_thread.hpp"
+#include "network/port_channel.hpp"
+#include "network/reliable_stream.hpp"
+
+namespace qpulink {
+
+class ReliableChannel final : public PortChannel {
+ public:
+  // A bulk channel holds frames back until it has a batch, or is flushed or waited on.
+  ReliableChannel(std::shared_ptr<Port> port, ReliableStream::Settings settings, bool is_bulk,
+                  std::shared_ptr<Counters> counters);
+  ~ReliableChannel() override { close(); }
+
+  std::span<std::byte> reserve() override;
+  void post(size_t size) override;
+  void flush() override;
+  std::optional<Bytes> poll() override;
+  void consume() override;
+  void close() override;
+  bool is_lost() override;
+
+ private:
+  bool look(Event event, Nanoseconds time) override;
+  void sleep(Event event, Nanoseconds timeout) override;
+
+  std::unique_lock<std::mutex> take_over();
+  bool has(Event event) const;
+  bool is_over() const { return !port_ || stream_.is_lost(); }
+  bool exchange(Nanoseconds time, std::optional<Event> enough);
+  void transmit(Nanoseconds time);
+  void keep();
+
+  ReliableStream stream_;
+  uint32_t batch_;
+  Nanoseconds drained_at_ = 0;
+
+  Bell keeper_bell_;
+  std::atomic<bool> is_in_use_ = false;  // since the keeper last looked
+  bool keeper_drives_ = false;
+  std::optional<Event> awaited_;  // by a user that sleeps
+  std::once_flag joined_;
+  BackgroundThread keeper_;
+};
+
+}  // namespace qpulink

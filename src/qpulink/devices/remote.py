@@ -1,0 +1,117 @@
+"""Callbacks that another process or host serves."""
+
+import itertools
+import threading
+import weakref
+from collections.abc import Mapping
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+from qpulink import _native
+from qpulink.devices import c_functions
+from qpulink.devices.callback import Callback
+from qpulink.devices.callback_trait import CallbackTrait
+from qpulink.devices.device import Device
+from qpulink.devices.layouts import check_layout, check_packable, check_ring
+from qpulink.devices.raw import raw_signature
+from qpulink.devices.registry import registry
+from qpulink.errors import LinkError, PeerLost, UsageError
+from qpulink.link.settings import LinkSettings
+from qpulink.wire import messages
+from qpulink.wire.signature import signature_of
+
+if TYPE_CHECKING:
+    from qpulink.link.line import Line
+
+_BAD_RESULT = -3
+
+
+@registry.register("remote")
+class RemoteDevice(CallbackTrait, Device):
+    """Stands for a server. `@callback` only declares a signature, and the controller calls the server itself.
+
+    `layout`, `slots` and `slot_size` describe someone else's server. With `ql.serve`, the two ends agree.
+    """
+
+    def __init__(
+        self,
+        *,
+        link: str | LinkSettings,
+        address: str | tuple[str, int],
+        layout: str = "aligned",
+        slots: int = 8,
+        slot_size: int = 256,
+    ) -> None:
+        from qpulink.link.stream import parse_address  # pydantic is slow to import
+
+        self._settings = LinkSettings._of(link)
+        if self._settings.name == "shm":
+            raise UsageError("a RemoteDevice needs a network link: 'roce', 'verbs' or 'udp'")
+        self.link, self.address = self._settings.name, parse_address(address)
+        self._is_packed = check_layout(layout)
+        self._ring = check_ring(slots, slot_size)
+        self._line: Line | None = None  # for calls from the host
+        self._calling = threading.Lock()
+        self._numbers = itertools.count(1)
+
+    def close(self) -> None:
+        if self._line:
+            self._line.close()
+
+    def _server(self) -> messages.Server:
+        return messages.Server(self.id or 0, self._settings._to_json(), *self.address, *self._ring)
+
+    def _build(
+        self,
+        name: str,
+        function: Any,
+        scope: Mapping[str, object],
+        jit: bool,
+        library: c_functions.Library | None,
+        status: bool,
+    ) -> Callback[..., Any]:
+        if jit or status or library is not None:
+            raise UsageError(
+                f"callback '{name}' runs on its server, so it takes no jit, library or status here"
+            )
+        raw = raw_signature(function, scope)
+        signature = raw or signature_of(function, scope)
+        if self._is_packed:
+            check_packable(signature)
+        plain = wraps(function)(lambda *args: self._call(callback, args))
+        callback: Callback[..., Any] = Callback(name, signature, self, plain, None, is_raw=bool(raw))
+        callback._is_packed = self._is_packed or bool(raw)
+        return callback
+
+    def _exchange(self, callback: Callback[..., Any], request: bytes) -> bytes:
+        signature = callback.signature
+        with self._calling:
+            line = self._reach()
+            line.check(callback.name, str(signature.on_wire))
+            try:
+                reply = _native.call_remotely(
+                    line.channel,
+                    next(self._numbers),
+                    callback._function_id,
+                    [type_.code for type_ in signature.parameters],
+                    [type_.code for type_ in signature.results],
+                    callback._is_packed and line.is_foreign,
+                    request,
+                )
+            except PeerLost as error:
+                raise PeerLost(f"{line.name} is lost: {error}") from None
+        if isinstance(reply, bytes):
+            return reply
+        status, text = reply
+        if status > 0 or status == _BAD_RESULT:
+            raise callback._failure(status == _BAD_RESULT, text, None)
+        raise LinkError(f"in the call to '{callback.name}', {text}")
+
+    def _reach(self) -> "Line":
+        from qpulink.link.line import Line
+
+        if self._line is None:
+            self._line = Line(self._server())
+            weakref.finalize(self, self._line.close)
+        self._line.open()
+        return self._line

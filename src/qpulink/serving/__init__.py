@@ -1,0 +1,1 @@
+"""Answers calls from controllers that this process does not run."""
