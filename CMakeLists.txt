@@ -23,7 +23,9 @@ if(QPULINK_SANITIZE)
 endif()
 install(TARGETS _native LIBRARY DESTINATION qpulink)
 
-# The bare round trip that `qpulink bench` compares with.
-add_executable(floor src/native/bench/floor.c)
-target_compile_options(floor PRIVATE -O2 ${warnings})
-install(TARGETS floor RUNTIME DESTINATION qpulink)
+# The bare round trip and the bare stream that `qpulink bench` compares with.
+foreach(baseline floor stream)
+  add_executable(${baseline} src/native/bench/${baseline}.c)
+  target_compile_options(${baseline} PRIVATE -O2 ${warnings})
+  install(TARGETS ${baseline} RUNTIME DESTINATION qpulink)
+endforeach()

@@ -3,18 +3,19 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
-FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.c'
+FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.[ch]'
 
 .PHONY: demo test bench lint format sanitize check-install clean
 
 demo: .venv/built
-	$(BIN)/qpulink demo
+	$(BIN)/qpulink demo --link roce
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest
 
 bench: .venv/built .venv/extra-jit .venv/extra-qec
 	$(BIN)/qpulink bench
+	$(BIN)/qpulink bench --link roce
 
 lint: .venv/built .venv/extra-lint
 	$(BIN)/ruff check .

@@ -14,6 +14,8 @@ RING_SIZE: int
 SLOT_COUNT: int
 FRAME_CAPACITY: int
 TRAILER_SIZE: int
+ROCE_OVERHEAD: int
+BATCH: int
 
 class Mapping:
     def __init__(self, descriptor: int, size: int, /) -> None: ...

@@ -71,9 +71,9 @@ bool Caller::start(Callee& callee, uint32_t site, Bytes payload) {
   if (foreign_capacity_ && sizeof(Header) + payload.size() > *foreign_capacity_)
     refuse_length(payload.size(), *foreign_capacity_);
   uint32_t id = ++started_;
-  // The clock is read while a short request is in flight, and not on its way out.
+  // Over memory, the clock is read while a short request is in flight, and not on its way out.
   constexpr size_t kShort = 128;
-  int64_t time = payload.size() > kShort ? ticks() : 0;
+  int64_t time = is_memory_ && payload.size() <= kShort ? 0 : ticks();
   bool sent = sender_.send(Magic::request, callee.function_id, id, launch_, payload);
   pending_[id % kWindow] = {&callee, site, time ? time : ticks()};
   if (callee.has_reply)

@@ -92,6 +92,7 @@ class Caller {
   std::optional<size_t> foreign_capacity_;
   uint64_t launch_;
   double nanoseconds_per_tick_ = nanoseconds_per_tick();
+  bool is_memory_ = channel_->is_memory();
   bool begin_sent_ = false, greeted_ = false, end_sent_ = false;
   uint32_t started_ = 0, answered_ = 0;
   std::array<Pending, kWindow> pending_;

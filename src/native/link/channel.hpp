@@ -36,6 +36,9 @@ class Channel {
   // frames.
   virtual std::optional<size_t> foreign_capacity() const { return std::nullopt; }
 
+  // Whether posting is only a store, and takes no time to speak of.
+  virtual bool is_memory() const { return false; }
+
   // The buffer for the next frame, or an empty span while the peer is behind.
   virtual std::span<std::byte> reserve() = 0;
   virtual void post(size_t size) = 0;

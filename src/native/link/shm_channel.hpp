@@ -16,6 +16,7 @@ class ShmChannel final : public Channel {
  public:
   ShmChannel(std::shared_ptr<Mapping> memory, End end);
 
+  bool is_memory() const override { return true; }
   std::span<std::byte> reserve() override;
   void post(size_t size) override;
   void flush() override;

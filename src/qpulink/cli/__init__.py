@@ -10,9 +10,10 @@ import qpulink as ql
 from qpulink.cli.bench import bench
 from qpulink.cli.demo import demo
 from qpulink.cli.run import run
+from qpulink.cli.servers import controller, serve
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (demo, run, bench):
+for command in (demo, run, bench, controller, serve):
     app.command()(command)
 
 

@@ -6,15 +6,17 @@ import dataclasses
 import functools
 import json
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import qpulink as ql
-from qpulink.cli import scripts
+from qpulink.cli import options, scripts
 from qpulink.cli.tables import print_latencies, print_table
 from qpulink.errors import UsageError
+from qpulink.runtime.binding import HOW_TO_OFFER
 
 _MOST_ROWS = 32
 
@@ -26,7 +28,7 @@ def run(
     ] = None,
     shots: Annotated[int, typer.Option(min=1, help="How many times to run it.")] = 1000,
     seed: Annotated[int | None, typer.Option(min=0, help="Repeats a run.")] = None,
-    link: Annotated[str, typer.Option(help="The link to the controller.")] = "shm",
+    link: options.Link = "shm",
     callbacks: Annotated[
         Path | None, typer.Option(metavar="FILE.py", help="Annotated functions, or devices with callbacks.")
     ] = None,
@@ -41,7 +43,8 @@ def run(
     with contextlib.redirect_stdout(sys.stderr if as_json else sys.stdout):
         code, devices = _load(file, callbacks, kernel)
         with ql.initialize(ppu, *devices):
-            handle = ql.load_kernel(code, kernel if code is file else None)
+            with _pointing_to_callbacks_option():
+                handle = ql.load_kernel(code, kernel if code is file else None)
             result = ql.run(handle, *args, shots=shots, seed=seed, timeout=timeout)
     (_print_json if as_json else _print_tables)(handle.name, result)
 
@@ -54,9 +57,21 @@ def _load(file: Path, callbacks: Path | None, kernel: str | None) -> tuple[objec
         code = scripts.choose_kernel(execute(file), kernel)
         devices += scripts.declared_devices(execute(file))
     if callbacks:
-        script = execute(callbacks)
-        devices += scripts.declared_devices(script) or [scripts.plain_functions_on_cpu(script)]
+        devices += scripts.callback_devices(execute(callbacks))
     return code, list(dict.fromkeys(devices))
+
+
+@contextlib.contextmanager
+def _pointing_to_callbacks_option() -> Iterator[None]:
+    try:
+        yield
+    except ql.CompileError as error:
+        if error.hint != HOW_TO_OFFER:
+            raise
+        hint = (
+            "Define it in the --callbacks file, with a type on each parameter, or offer it on a device there."
+        )
+        raise ql.CompileError(error.message, error.location, hint) from None
 
 
 def _parse(text: str) -> object:

@@ -34,9 +34,19 @@ def execute(path: Path) -> dict[str, Any]:
 
 
 def declared_devices(script: dict[str, Any]) -> list[ql.Device]:
-    """The script's callback devices, in the order in which it names them."""
-    owners = (value.device if isinstance(value, ql.Callback) else value for value in script.values())
-    return [each for each in owners if isinstance(each, ql.Device) and isinstance(each, ql.CallbackTrait)]
+    """The callback devices of the script, and of the modules that it imports.
+
+    They are in the order in which it last initialized them, or else in that in which it names them.
+    """
+    imported = [v for module in script.values() if inspect.ismodule(module) for v in vars(module).values()]
+    values = [*script.values(), *imported]
+    owners = (value.device if isinstance(value, ql.Callback) else value for value in values)
+    devices = [each for each in owners if isinstance(each, ql.Device) and isinstance(each, ql.CallbackTrait)]
+    return sorted(dict.fromkeys(devices), key=lambda each: (each._last_id is None, each._last_id))
+
+
+def callback_devices(script: dict[str, Any]) -> list[ql.Device]:
+    return declared_devices(script) or [plain_functions_on_cpu(script)]
 
 
 def plain_functions_on_cpu(script: dict[str, Any]) -> ql.CPU:

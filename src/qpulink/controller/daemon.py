@@ -24,6 +24,8 @@ class Daemon:
     """With no settings, it uses whichever link a client asks for."""
 
     def __init__(self, address: Address, token: str | None, settings: LinkSettings | None) -> None:
+        if settings and settings.name == "shm":
+            raise UsageError("the 'shm' link cannot cross a network")
         if token == "":
             raise UsageError("the token is empty")
         if token is None and not ipaddress.IPv4Address(resolve(address[0])).is_loopback:

@@ -8,6 +8,7 @@ import threading
 from collections.abc import Iterator
 from typing import ClassVar
 
+from qpulink import _native
 from qpulink.errors import LinkError
 from qpulink.link.base import Site
 from qpulink.link.settings import MTUS, LinkSettings
@@ -17,7 +18,7 @@ LOOPBACK = "127.0.0.1"
 # Linux's numbers, which Python's socket module lacks.
 _IP_MTU_DISCOVER, _IP_PMTUDISC_DO, _IP_MTU, _SO_ATTACH_REUSEPORT_CBPF = 10, 2, 14, 51
 
-_HEADERS = 20 + 8 + 36  # IP, UDP, and RoCE's own
+_HEADERS = 20 + 8 + _native.ROCE_OVERHEAD  # with IP's and UDP's
 _BUFFER = 4 << 20  # the kernel grants less unless it is configured for more
 
 

@@ -10,6 +10,8 @@ from qpulink.devices.device import Device
 from qpulink.errors import CompileError
 from qpulink.program.compiled import Call
 
+HOW_TO_OFFER = "Define it with @cpu.callback, on a device that is passed to initialize."
+
 
 def find_callback(devices: Sequence[Device], name: str, preferred: object) -> Callback[..., Any]:
     """On the device given by id or as an object, if it is here, or else on the one that offers the name."""
@@ -69,4 +71,4 @@ def _suggestion(devices: Sequence[Device], name: str) -> str:
     offers = {each: d for d in devices if isinstance(d, CallbackTrait) for each in d.callbacks}
     if close := difflib.get_close_matches(name, offers, n=1):
         return f"{offers[close[0]]!r} has '{close[0]}'."
-    return "Define it with @cpu.callback, on a device that is passed to initialize."
+    return HOW_TO_OFFER

@@ -203,7 +203,7 @@ class Runtime:
         with _CLAIMING:
             check_devices(self.devices)
             for position, device in enumerate(self.devices):
-                device._runtime, device.id = self, position
+                device._runtime, device.id, device._last_id = self, position, position
                 self._closing.callback(_disown, device)
         # Controllers close first, so that they stop calling before anything else goes.
         others, controllers = (self._closing.enter_context(contextlib.ExitStack()) for _ in range(2))

@@ -1,5 +1,6 @@
 """`qpulink bench`. The method is in docs/performance.md."""
 
+import contextlib
 import dataclasses
 import json
 import os
@@ -9,14 +10,18 @@ from typing import Annotated
 import typer
 
 import qpulink as ql
-from qpulink.cli.bench import calls, copies, shots
+from qpulink.cli import options
+from qpulink.cli.bench import calls, copies, network, shots
 from qpulink.cli.bench.machine import describe_machine, stolen_and_total_time
 from qpulink.cli.bench.pairing import Figure, measure
 from qpulink.cli.tables import print_table
 
 
 def bench(
-    pairs: Annotated[int, typer.Option(min=1, help="How many times to alternate with each baseline.")] = 51,
+    link: options.Link = "shm",
+    pairs: Annotated[
+        int | None, typer.Option(min=1, help="How many times to alternate with each baseline.")
+    ] = None,
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Measure calls, copies and shots, each against a floor or a peer in the same run."""
@@ -24,18 +29,32 @@ def bench(
         raise ql.DeviceUnavailable("the benchmark needs two cores, since both ends of its floor spin")
     skipped: list[str] = []
     stolen, total = stolen_and_total_time()
-    with ql.initialize(ql.PPU(), cpu := ql.CPU()):
-        benchmarks = [*calls.benchmarks(cpu, skipped), *copies.benchmarks(), *shots.benchmarks(cpu, skipped)]
+    pairs = pairs or (51 if link == "shm" else 21)
+    with ql.initialize(ql.PPU(link), cpu := ql.CPU()), contextlib.ExitStack() as closing:
+        if link == "shm":
+            benchmarks = [
+                *calls.benchmarks(cpu, skipped),
+                *copies.benchmarks(),
+                *shots.benchmarks(cpu, skipped),
+            ]
+        else:
+            benchmarks = list(network.benchmarks(link, cpu, closing))
         figures = [measure(benchmark, pairs) for benchmark in benchmarks]
     stolen_after, total_after = stolen_and_total_time()
     steal = (stolen_after - stolen) / max(total_after - total, 1)
 
     if as_json:
-        report = {"machine": describe_machine(), "steal": steal, "pairs": pairs, "skipped": skipped}
+        report = {
+            "machine": describe_machine(),
+            "link": link,
+            "steal": steal,
+            "pairs": pairs,
+            "skipped": skipped,
+        }
         print(json.dumps(report | {"figures": [dataclasses.asdict(figure) for figure in figures]}))
         return
     print(f"{describe_machine()}; {steal:.1%} of the time was stolen by a hypervisor.")
-    print(f"Medians of {pairs} pairs, over shared memory. Times are in ns for each call, copy or shot.\n")
+    print(f"Medians of {pairs} pairs, over the '{link}' link. Times are in ns for each call, copy or shot.\n")
     _print_figures(figures)
     for reason in skipped:
         print(f"\nNot measured: {reason}")

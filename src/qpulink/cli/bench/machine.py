@@ -1,9 +1,24 @@
 """What a figure depends on."""
 
+import json
 import os
 import platform
 import re
+import subprocess
 from pathlib import Path
+from typing import Any
+
+from qpulink import _native
+from qpulink.errors import Error
+
+
+def run_baseline(program: str, *args: object) -> Any:
+    """Runs one of the C programs that are installed beside the native core."""
+    command = [str(word) for word in (Path(_native.__file__).with_name(program), *args)]
+    try:
+        return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    except (OSError, subprocess.CalledProcessError) as error:
+        raise Error(f"the floor could not be measured: {error}") from None
 
 
 def describe_machine() -> str:

@@ -1,0 +1,15 @@
+"""Options that several commands take."""
+
+from typing import Annotated
+
+from typer import Option
+
+Link = Annotated[str, Option(help="The link to the controller: shm, roce, verbs or udp.")]
+
+LinkAddress = Annotated[
+    str | None, Option(help="This end's IPv4 address on the link, if not the listener's.")
+]
+Mtu = Annotated[int | None, Option(help="The most data in a packet.")]
+Card = Annotated[str | None, Option(help="For verbs: the RDMA card, as in mlx5_0.")]
+CardPort = Annotated[int | None, Option(help="For verbs: the card's port.")]
+GidIndex = Annotated[int | None, Option(help="For verbs: the entry of the GID table.")]
