@@ -46,11 +46,13 @@ uint32_t by_table(uint32_t state, Bytes data) {
 }
 
 #if defined(__x86_64__)
+template <size_t Exponent>
+constexpr int64_t kFactor = int64_t{power(kX, Exponent)} << 1;
+
 // Carries 16 bytes forward by this many bits, and adds them to the 16 that lie there.
 template <size_t Bits>
 [[gnu::target("pclmul")]] __m128i fold(__m128i lane, __m128i onto) {
-  constexpr int64_t low = int64_t{power(kX, Bits + 32)} << 1, high = int64_t{power(kX, Bits - 32)} << 1;
-  __m128i factors = _mm_set_epi64x(high, low);
+  __m128i factors = _mm_set_epi64x(kFactor<Bits - 32>, kFactor<Bits + 32>);
   return onto ^ _mm_clmulepi64_si128(lane, factors, 0x00) ^ _mm_clmulepi64_si128(lane, factors, 0x11);
 }
 
@@ -70,12 +72,30 @@ template <size_t Bits>
   while (data.size() >= 16) sum = fold<128>(sum, next());
   return by_table(by_table(0, {reinterpret_cast<const std::byte*>(&sum), 16}), data);
 }
+
+// The same on sixteen lanes at once. What is left of them goes through the narrow version.
+[[gnu::target("avx512f,vpclmulqdq")]] uint32_t by_wide_folding(uint32_t state, Bytes data) {
+  constexpr size_t kStep = 256;
+  constexpr int64_t low = kFactor<8 * kStep + 32>, high = kFactor<8 * kStep - 32>;
+  const __m512i factors = _mm512_set4_epi64(high, low, high, low);
+  __m512i lanes[4];
+  std::memcpy(lanes, data.data(), kStep);
+  lanes[0] ^= _mm512_maskz_set1_epi32(1, int32_t(state));
+  for (data = data.subspan(kStep); data.size() >= kStep; data = data.subspan(kStep))
+    for (size_t i = 0; i < 4; i++)
+      lanes[i] = _mm512_loadu_si512(&data[64 * i]) ^ _mm512_clmulepi64_epi128(lanes[i], factors, 0x00) ^
+                 _mm512_clmulepi64_epi128(lanes[i], factors, 0x11);
+  state = by_folding(0, {reinterpret_cast<const std::byte*>(lanes), kStep});
+  return data.size() >= 32 ? by_folding(state, data) : by_table(state, data);
+}
 #endif
 
 }  // namespace
 
 uint32_t crc32(Bytes data, uint32_t previous) {
 #if defined(__x86_64__)
+  if (data.size() >= 1024 && __builtin_cpu_supports("vpclmulqdq") && __builtin_cpu_supports("avx512f"))
+    return ~by_wide_folding(~previous, data);
   if (data.size() >= 32 && __builtin_cpu_supports("pclmul")) return ~by_folding(~previous, data);
 #endif
   return ~by_table(~previous, data);

@@ -1,4 +1,7 @@
+// Single datagrams bypass libc's wrappers, which in a threaded process add two atomic operations to each.
 #include "network/datagram_socket.hpp"
+
+#include <sys/syscall.h>
 
 namespace qpulink {
 
@@ -36,7 +39,7 @@ void DatagramSocket::post(Address destination, size_t size) {
 void DatagramSocket::flush() {
   size_t count = std::exchange(outgoing_.count, 0);
   if (count == 1) {
-    sendto(descriptor(), outgoing_.buffer(0), outgoing_.parts[0].iov_len, MSG_DONTWAIT,
+    syscall(SYS_sendto, descriptor(), outgoing_.buffer(0), outgoing_.parts[0].iov_len, MSG_DONTWAIT,
            reinterpret_cast<sockaddr*>(&outgoing_.addresses[0]), sizeof(sockaddr_in));
     return;
   }
@@ -51,7 +54,7 @@ bool DatagramSocket::refill() {
         std::max(recvmmsg(descriptor(), incoming_.headers.data(), most, MSG_DONTWAIT, nullptr), 0);
   } else {
     socklen_t length = sizeof(sockaddr_in);
-    ssize_t size = recvfrom(descriptor(), incoming_.buffer(0), incoming_.memory.size(), MSG_DONTWAIT,
+    ssize_t size = syscall(SYS_recvfrom, descriptor(), incoming_.buffer(0), incoming_.memory.size(), MSG_DONTWAIT,
                             reinterpret_cast<sockaddr*>(&incoming_.addresses[0]), &length);
     incoming_.headers[0].msg_len = unsigned(size);
     incoming_.count = size >= 0;

@@ -6,7 +6,7 @@ namespace {
 constexpr Nanoseconds kKeeperTick = 20 * kMillisecond;
 // A user that keeps finding frames still reads on now and then, since a probe may be queued behind them.
 constexpr Nanoseconds kDrainEvery = kMillisecond;
-constexpr int kLongestDrain = 1024;
+constexpr int kLongestDrain = 1024, kLooksAtOnce = 8;
 
 }  // namespace
 
@@ -17,19 +17,24 @@ ReliableChannel::ReliableChannel(std::shared_ptr<Port> port, ReliableStream::Set
       batch_(is_bulk ? Port::kBatch : 1),
       keeper_([this] { keep(); }) {}
 
+// Between a frame's arrival and the answer's departure, only `post` takes the lock, and none reads the clock.
 std::span<std::byte> ReliableChannel::reserve() {
+  if (!buffer_.empty()) return buffer_;
   auto guard = take_over();
   if (!stream_.has_room()) exchange(now(), Event::room);
-  return stream_.reserve();
+  return buffer_ = stream_.reserve();
 }
 
 void ReliableChannel::post(size_t size) {
   auto guard = take_over();
   stream_.post(size);
-  if (stream_.unsent() < batch_) return;
-  Nanoseconds time = now();
-  transmit(time);
-  if (batch_ > 1) exchange(time, std::nullopt);  // so that a loss is mended before the window closes
+  if (stream_.unsent() >= batch_) {
+    transmit(drained_at_);
+    Nanoseconds time = now();
+    stream_.restart_timer(time);
+    if (batch_ > 1) exchange(time, std::nullopt);  // so that a loss is mended before the window closes
+  }
+  buffer_ = stream_.reserve();
 }
 
 void ReliableChannel::flush() {
@@ -39,16 +44,15 @@ void ReliableChannel::flush() {
 }
 
 std::optional<Bytes> ReliableChannel::poll() {
+  if (frame_) return frame_;
   auto guard = take_over();
-  if (Nanoseconds time = now(); !has(Event::frame) || time - drained_at_ > kDrainEvery)
-    exchange(time, Event::frame);
-  return stream_.poll();
+  exchange(now(), Event::frame);
+  return frame_ = stream_.poll();
 }
 
 void ReliableChannel::consume() {
-  auto guard = take_over();
-  stream_.consume();
-  if (batch_ > 1) transmit(now());
+  frame_.reset();
+  consumed_.store(consumed_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 void ReliableChannel::close() {
@@ -69,7 +73,8 @@ bool ReliableChannel::is_lost() {
 
 bool ReliableChannel::look(Event event, Nanoseconds time) {
   auto guard = take_over();
-  if (!has(event)) exchange(time, event);
+  for (int i = 0; i == 0 || (i < kLooksAtOnce && !has(event)); i++) exchange(time, event);
+  frame_ = stream_.poll();
   if (is_over()) throw PeerFault(port_ ? "it stopped answering" : "the link was closed");
   return has(event);
 }
@@ -89,8 +94,13 @@ std::unique_lock<std::mutex> ReliableChannel::take_over() {
   std::unique_lock guard(mutex_);
   is_in_use_.store(port_ != nullptr, std::memory_order_relaxed);
   awaited_.reset();
+  catch_up();
   if (std::exchange(keeper_drives_, false)) keeper_bell_.ring();
   return guard;
+}
+
+void ReliableChannel::catch_up() {
+  for (; settled_ != consumed_.load(std::memory_order_acquire); settled_++) stream_.consume();
 }
 
 bool ReliableChannel::has(Event event) const {
@@ -123,6 +133,7 @@ void ReliableChannel::keep() {
     while (is_in_use_.exchange(false)) keeper_bell_.sleep(kKeeperTick);
     std::unique_lock guard(mutex_);
     if (is_over()) return sleeper_.ring();
+    catch_up();
     int descriptor = port_->arm();
     Nanoseconds time = now();
     stream_.acknowledge();

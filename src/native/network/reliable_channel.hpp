@@ -30,6 +30,7 @@ class ReliableChannel final : public PortChannel {
   void sleep(Event event, Nanoseconds timeout) override;
 
   std::unique_lock<std::mutex> take_over();
+  void catch_up();
   bool has(Event event) const;
   bool is_over() const { return !port_ || stream_.is_lost(); }
   bool exchange(Nanoseconds time, std::optional<Event> enough);
@@ -39,6 +40,12 @@ class ReliableChannel final : public PortChannel {
   ReliableStream stream_;
   uint32_t batch_;
   Nanoseconds drained_at_ = 0;
+
+  // The user's own, with no lock.
+  std::optional<Bytes> frame_;
+  std::span<std::byte> buffer_;
+  std::atomic<uint32_t> consumed_ = 0;
+  uint32_t settled_ = 0;  // how many of those the stream has been told of
 
   Bell keeper_bell_;
   std::atomic<bool> is_in_use_ = false;  // since the keeper last looked

@@ -55,6 +55,8 @@ class ReliableStream {
   // Has the peer told of any progress that it has not heard of, without waiting to be asked.
   void acknowledge() { owes_acknowledgement_ |= has_news_; }
 
+  // For an owner that reads the clock only after a frame has left.
+  void restart_timer(Nanoseconds time);
   // When `next_message` will have a probe, if nothing arrives first.
   Nanoseconds deadline() const { return needs_answer() ? probe_at_ : kNever; }
   bool is_lost() const { return silence_ >= settings_.patience; }
@@ -76,7 +78,6 @@ class ReliableStream {
   void take_acknowledgement(const Trailer& trailer, Nanoseconds time);
   Bytes send_frame(uint32_t number, Nanoseconds time);
   Bytes seal(Slot& slot, Kind kind, uint32_t number);
-  void restart_timer(Nanoseconds time);
 
   Settings settings_;
   Counters& counters_;
