@@ -8,8 +8,14 @@ hypothesis.settings.load_profile("repeatable")
 
 
 @pytest.fixture
-def ppu():
-    device = ql.PPU()
+def link(request):
+    """A module runs over other links with `over(...)`."""
+    return getattr(request, "param", "shm")
+
+
+@pytest.fixture
+def ppu(link):
+    device = ql.PPU(link)
     yield device
     device.close()
 

@@ -11,6 +11,7 @@ import threading
 import time
 from pathlib import Path
 
+import pytest
 from scipy import stats
 
 from qpulink.link.shm import ShmLink
@@ -18,6 +19,10 @@ from qpulink.link.shm import ShmLink
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 LINKS = ["shm", "roce", "udp"]
+
+
+def over(*links):
+    return pytest.mark.parametrize("link", links, indirect=True)
 
 
 def assert_distribution(counts, probabilities):

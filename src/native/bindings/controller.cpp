@@ -6,6 +6,7 @@
 #include <nanobind/stl/vector.h>
 
 #include "bindings/bindings.hpp"
+#include "link/yielder.hpp"
 #include "sequencer/launch.hpp"
 
 namespace qpulink {
@@ -50,7 +51,10 @@ nb::dict latencies_of(const Launch& launch) {
 
 void bind_controller(nb::module_& module) {
   using namespace nb::literals;
-  module.def("calibrate_clock", [] { nanoseconds_per_tick(); });
+  module.def("become_controller", [] {
+    nanoseconds_per_tick();  // measured now, and not in the first launch
+    Yielder::may_move = true;
+  });
   nb::class_<Program>(module, "Program").def("__init__", [](Program* self, const nb::bytes& code) {
     new (self) Program(bytes_of(code));
   });

@@ -94,11 +94,12 @@ void bind_channels(nb::module_& module) {
   module.def(
       "reliable_channel",
       [](SharedPort port, size_t longest_message, uint32_t session, uint32_t peer_session,
-         Nanoseconds patience, bool is_bulk, SharedCounters counters) -> SharedChannel {
+         Nanoseconds patience, bool has_crc, bool is_bulk, SharedCounters counters) -> SharedChannel {
         ReliableStream::Settings settings{longest_message, session, peer_session, patience};
+        settings.has_crc = has_crc;
         return owned_by_this_process(new ReliableChannel(port, settings, is_bulk, counters));
       },
-      "port"_a, "longest_message"_a, "session"_a, "peer_session"_a, "patience_ns"_a, "is_bulk"_a,
+      "port"_a, "longest_message"_a, "session"_a, "peer_session"_a, "patience_ns"_a, "has_crc"_a, "is_bulk"_a,
       "counters"_a);
   module.def(
       "bare_channel",

@@ -15,7 +15,6 @@ using std::memory_order_acquire, std::memory_order_relaxed, std::memory_order_re
 
 constexpr uint32_t kLookAhead = 4;  // slots
 constexpr int kSpinsBetweenChecks = 64;
-constexpr Nanoseconds kBetweenMoves = 200 * kMicrosecond;
 
 void wake(Inbox& inbox) {
   if (inbox.asleep.exchange(0)) syscall(SYS_futex, &inbox.asleep, FUTEX_WAKE, 1);
@@ -23,7 +22,7 @@ void wake(Inbox& inbox) {
 
 }  // namespace
 
-ShmChannel::ShmChannel(std::shared_ptr<Mapping> memory, End end) : memory_(std::move(memory)), end_(end) {
+ShmChannel::ShmChannel(std::shared_ptr<Mapping> memory, End end) : memory_(std::move(memory)) {
   if (memory_->bytes().size() < sizeof(Ring))
     throw std::invalid_argument("the memory is too small for a ring");
   Ring* ring = reinterpret_cast<Ring*>(memory_->bytes().data());
@@ -120,18 +119,11 @@ bool ShmChannel::wait_long(Event event, Nanoseconds timeout, Urgency urgency) {
   return true;
 }
 
-// The scheduler takes milliseconds to part two threads that yield to each other, so the controller, whose
-// affinity is nobody else's business, moves itself.
 bool ShmChannel::step_aside(Nanoseconds time) {
-  if (end_ != End::controller || time < next_move_) return false;
-  next_move_ = time + kBetweenMoves;
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0 || CPU_COUNT(&allowed) < 2) return false;
-  cpu_set_t others = allowed;
-  CPU_CLR(sched_getcpu(), &others);
-  own_->cpu.store(-1, memory_order_relaxed);
-  bool moved = sched_setaffinity(0, sizeof others, &others) == 0;
-  sched_setaffinity(0, sizeof allowed, &allowed);
+  if (Yielder::may_move)
+    own_->cpu.store(-1, memory_order_relaxed);  // so that the peer stops yielding at once
+  bool moved = yielder_.step_aside(time);
+  shares_core();
   return moved;
 }
 

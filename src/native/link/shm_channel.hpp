@@ -38,11 +38,9 @@ class ShmChannel final : public Channel {
   void sleep(Event event, Nanoseconds timeout);
 
   std::shared_ptr<Mapping> memory_;
-  End end_;
   Inbox *own_, *peer_;
   uint32_t posted_ = 0, consumed_ = 0, peer_consumed_ = 0, posted_at_wait_ = 0;
   Yielder yielder_;
-  Nanoseconds next_move_ = 0;
   std::atomic<bool> interrupted_ = false;
 };
 

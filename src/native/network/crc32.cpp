@@ -1,6 +1,8 @@
 // A 32-bit value here is a polynomial over GF(2) modulo the CRC's, with x^0 in its top bit.
 #include "network/crc32.hpp"
 
+#include <utility>
+
 #if defined(__x86_64__)
 #include <immintrin.h>
 #endif
@@ -41,6 +43,11 @@ uint32_t by_table(uint32_t state, Bytes data) {
     state = 0;
     for (size_t i = 0; i < 8; i++) state ^= kTables[7 - i][word >> 8 * i & 0xFF];
   }
+  if (data.size() >= 4) {
+    uint32_t word = load<uint32_t>(data.data()) ^ std::exchange(state, 0);
+    for (size_t i = 0; i < 4; i++) state ^= kTables[3 - i][word >> 8 * i & 0xFF];
+    data = data.subspan(4);
+  }
   for (std::byte byte : data) state = state >> 8 ^ kTables[0][(state ^ uint32_t(byte)) & 0xFF];
   return state;
 }
@@ -54,6 +61,17 @@ template <size_t Bits>
 [[gnu::target("pclmul")]] __m128i fold(__m128i lane, __m128i onto) {
   __m128i factors = _mm_set_epi64x(kFactor<Bits - 32>, kFactor<Bits + 32>);
   return onto ^ _mm_clmulepi64_si128(lane, factors, 0x00) ^ _mm_clmulepi64_si128(lane, factors, 0x11);
+}
+
+// The CRC's state after these 16 bytes: two folds down to 8, and then Barrett's reduction.
+[[gnu::target("pclmul")]] uint32_t reduce(__m128i lane) {
+  constexpr int64_t kDivisor = int64_t{kPolynomial} << 1 | 1, kReciprocal = 0x1'F701'1641;  // x^64 / divisor
+  const __m128i low_word = _mm_cvtsi32_si128(-1), barrett = _mm_set_epi64x(kDivisor, kReciprocal);
+  const __m128i factors = _mm_set_epi64x(kFactor<64>, kFactor<96>);
+  lane = _mm_srli_si128(lane, 8) ^ _mm_clmulepi64_si128(lane, factors, 0x00);
+  lane = _mm_srli_si128(lane, 4) ^ _mm_clmulepi64_si128(lane & low_word, factors, 0x10);
+  __m128i quotient = _mm_clmulepi64_si128(lane & low_word, barrett, 0x00) & low_word;
+  return uint32_t(_mm_cvtsi128_si64(lane ^ _mm_clmulepi64_si128(quotient, barrett, 0x10)) >> 32);
 }
 
 [[gnu::target("pclmul")]] uint32_t by_folding(uint32_t state, Bytes data) {
@@ -70,7 +88,7 @@ template <size_t Bits>
     sum = fold<128>(fold<128>(fold<128>(lanes[0], lanes[1]), lanes[2]), lanes[3]);
   }
   while (data.size() >= 16) sum = fold<128>(sum, next());
-  return by_table(by_table(0, {reinterpret_cast<const std::byte*>(&sum), 16}), data);
+  return by_table(reduce(sum), data);
 }
 
 // The same on sixteen lanes at once. What is left of them goes through the narrow version.

@@ -40,7 +40,7 @@ void DatagramSocket::flush() {
   size_t count = std::exchange(outgoing_.count, 0);
   if (count == 1) {
     syscall(SYS_sendto, descriptor(), outgoing_.buffer(0), outgoing_.parts[0].iov_len, MSG_DONTWAIT,
-           reinterpret_cast<sockaddr*>(&outgoing_.addresses[0]), sizeof(sockaddr_in));
+            reinterpret_cast<sockaddr*>(&outgoing_.addresses[0]), sizeof(sockaddr_in));
     return;
   }
   for (size_t done = 0; done < count;)
@@ -54,8 +54,8 @@ bool DatagramSocket::refill() {
         std::max(recvmmsg(descriptor(), incoming_.headers.data(), most, MSG_DONTWAIT, nullptr), 0);
   } else {
     socklen_t length = sizeof(sockaddr_in);
-    ssize_t size = syscall(SYS_recvfrom, descriptor(), incoming_.buffer(0), incoming_.memory.size(), MSG_DONTWAIT,
-                            reinterpret_cast<sockaddr*>(&incoming_.addresses[0]), &length);
+    ssize_t size = syscall(SYS_recvfrom, descriptor(), incoming_.buffer(0), incoming_.memory.size(),
+                           MSG_DONTWAIT, reinterpret_cast<sockaddr*>(&incoming_.addresses[0]), &length);
     incoming_.headers[0].msg_len = unsigned(size);
     incoming_.count = size >= 0;
   }

@@ -23,8 +23,8 @@ class PortChannel : public Channel {
       if (urgency == Urgency::spin && waited < Yielder::kYieldAfter) continue;
       if (urgency == Urgency::sleep || waited > Yielder::kSleepAfter || yielder_.is_crowded(time))
         sleep(event, timeout - waited);
-      else
-        yielder_.yield(time);
+      else if (yielder_.yield(time) && look(event, time))  // then it was the peer that ran, on this core
+        yielder_.step_aside(time);
     }
     return true;
   }

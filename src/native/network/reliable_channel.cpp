@@ -35,6 +35,7 @@ void ReliableChannel::post(size_t size) {
     if (batch_ > 1) exchange(time, std::nullopt);  // so that a loss is mended before the window closes
   }
   buffer_ = stream_.reserve();
+  __builtin_prefetch(buffer_.data(), 1);
 }
 
 void ReliableChannel::flush() {

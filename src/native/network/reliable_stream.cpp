@@ -43,6 +43,7 @@ std::optional<Bytes> ReliableStream::poll() const {
 }
 
 void ReliableStream::consume() {
+  std::swap(scratch_, incoming_[index_of(consumed_)]);  // the next message lands where the cache is warm
   held_ >>= 1;
   has_news_ = true;
   if (4 * (++consumed_ - told_consumed_) >= settings_.window) owes_acknowledgement_ = true;
@@ -69,7 +70,7 @@ bool ReliableStream::verify(Bytes message, Trailer& trailer) {
     std::ranges::copy(message, scratch_.bytes.begin());
     Bytes copy = Bytes(scratch_.bytes).first(message.size());
     trailer = load<Trailer>(copy.last(sizeof trailer).data());
-    if (trailer.crc == crc32(copy.first(copy.size() - sizeof trailer.crc))) {
+    if (!settings_.has_crc || trailer.crc == crc32(copy.first(copy.size() - sizeof trailer.crc))) {
       if (trailer.session == settings_.peer_session) return true;
       fault = Counter::strangers;
     }
@@ -139,7 +140,7 @@ Bytes ReliableStream::seal(Slot& slot, Kind kind, uint32_t number) {
   store(&slot.bytes[slot.size],
         Trailer{settings_.session, serial_, echo_, number, consumed_, held_, kind, 0});
   size_t checked = slot.size + offsetof(Trailer, crc);
-  store(&slot.bytes[checked], crc32(Bytes(slot.bytes).first(checked)));
+  if (settings_.has_crc) store(&slot.bytes[checked], crc32(Bytes(slot.bytes).first(checked)));
   told_consumed_ = consumed_;
   has_news_ = owes_acknowledgement_ = false;
   counters_.add(Counter::sent);

@@ -34,6 +34,7 @@ class ReliableStream {
     Nanoseconds patience;         // how long probes may go unanswered
     uint32_t window = 64;         // a power of two, and at most the bits of `held`
     uint32_t start = -(1u << 9);  // numbers wrap early in every connection, so that wrapping is never rare
+    bool has_crc = true;          // needless only if the port's own check is as strong, from end to end
   };
 
   static constexpr Nanoseconds kNever = INT64_MAX;

@@ -9,6 +9,7 @@ namespace {
 
 constexpr size_t kBth = 12, kReth = 16, kImmediate = 4, kIcrc = 4;
 constexpr uint32_t kPsnMask = 0xFFFFFF;
+constexpr uint64_t kDefaultPartition = 0xFFFF;
 
 // An opcode is one of these plus a part.
 constexpr uint8_t kSend = 0x20, kWrite = 0x26;
@@ -29,26 +30,29 @@ uint64_t get(const std::byte* from) {
   return __builtin_bswap64(value) >> (64 - 8 * Size);
 }
 
-// What the ICRC sees before the BTH's end. Fields that a router may change count as ones.
-constexpr size_t kMaskedSize = 8 + 20 + 8 + kBth, kIdentificationAt = 8 + 4;
-
-uint32_t icrc(Path path, Bytes body) {
-  size_t udp_length = 8 + body.size() + kIcrc;
-  std::byte masked[kMaskedSize], *to = masked;
-  put<8>(to, UINT64_MAX);
-  put<4>(to, 0x45FF0000 | (20 + udp_length));
-  put<8>(to, 0x0000'4000'FF11'FFFF);  // identification 0, don't fragment, UDP
-  put<4>(to, path.source.host);
-  put<4>(to, path.destination.host);
-  put<2>(to, path.source.port);
-  put<2>(to, path.destination.port);
-  put<4>(to, udp_length << 16 | 0xFFFF);
-  std::memcpy(to, body.data(), kBth);
-  to[4] = std::byte{0xFF};
-  return crc32(body.subspan(kBth), crc32(masked));
-}
+// What the ICRC sees before the BTH: eight ones, and the IP and UDP headers.
+constexpr size_t kPrefix = 8 + 20 + 8, kIdentificationAt = 8 + 4;
 
 }  // namespace
+
+// Fields that a router may change count as ones.
+uint32_t Icrc::operator()(Path path, Bytes body) {
+  if (uint64_t start = get<8>(body.data()); start != start_ || body.size() != size_ || path != path_) {
+    size_t udp_length = 8 + body.size() + kIcrc;
+    std::byte masked[kPrefix + sizeof start], *to = masked;
+    put<8>(to, UINT64_MAX);
+    put<4>(to, 0x45FF0000 | (20 + udp_length));
+    put<8>(to, 0x0000'4000'FF11'FFFF);  // identification 0, don't fragment, UDP
+    put<4>(to, path.source.host);
+    put<4>(to, path.destination.host);
+    put<2>(to, path.source.port);
+    put<2>(to, path.destination.port);
+    put<4>(to, udp_length << 16 | 0xFFFF);
+    put<8>(to, start | 0xFF000000);
+    path_ = path, size_ = body.size(), start_ = start, crc_ = crc32(masked);
+  }
+  return crc32(body.subspan(sizeof start_), crc_);
+}
 
 size_t RoceRequester::encode(std::byte* packet, Bytes message, size_t& offset) {
   Bytes data = message.subspan(offset, std::min<size_t>(mtu_, message.size() - offset));
@@ -59,9 +63,8 @@ size_t RoceRequester::encode(std::byte* packet, Bytes message, size_t& offset) {
   size_t padding = -data.size() % 4;
 
   std::byte* to = packet;
-  put<1>(to, (ring_ ? kWrite : kSend) + part + has_immediate);
-  put<3>(to, padding << 20 | 0xFFFF);  // the default partition
-  put<4>(to, peer_qp_);
+  uint64_t opcode = (ring_ ? kWrite : kSend) + part + has_immediate;
+  put<8>(to, opcode << 56 | padding << 52 | kDefaultPartition << 32 | peer_qp_);
   put<4>(to, psn_++ & kPsnMask);
   if (ring_ && is_first) {
     put<8>(to, ring_->address + uint64_t{slot_} * ring_->slot_size);
@@ -72,8 +75,10 @@ size_t RoceRequester::encode(std::byte* packet, Bytes message, size_t& offset) {
     put<4>(to, slot_);
     slot_ = slot_ + 1 == ring_->slots ? 0 : slot_ + 1;
   }
-  to = std::fill_n(std::ranges::copy(data, to).out, padding, std::byte{0});
-  store(to, icrc(path_, {packet, to}));
+  to = std::ranges::copy(data, to).out;
+  store(to, uint32_t{0});
+  to += padding;
+  store(to, icrc_(path_, {packet, to}));
   return size_t(to - packet) + kIcrc;
 }
 
@@ -126,11 +131,11 @@ std::optional<Bytes> RoceResponder::accept(Path path, Bytes bytes) {
   return place(*packet);
 }
 
-bool RoceResponder::is_intact(Path path, Bytes packet) const {
+bool RoceResponder::is_intact(Path path, Bytes packet) {
   Bytes body = packet.first(packet.size() - kIcrc);
-  uint32_t difference = icrc(path, body) ^ load<uint32_t>(&packet[body.size()]);
+  uint32_t difference = icrc_(path, body) ^ load<uint32_t>(&packet[body.size()]);
   if (difference == 0 || knows_identification_) return difference == 0;
-  return locate_difference(difference, kMaskedSize - kIdentificationAt + body.size() - kBth) <= 0xFFFF;
+  return locate_difference(difference, kPrefix - kIdentificationAt + body.size()) <= 0xFFFF;
 }
 
 bool RoceResponder::begin(const Packet& packet) {

@@ -12,6 +12,20 @@ inline constexpr size_t kRoceOverhead = 12 + 16 + 4 + 4;  // BTH, RETH, immediat
 // The ICRC covers the IP and UDP headers, which a socket neither takes nor gives.
 struct Path {
   Address source, destination;
+
+  bool operator==(const Path&) const = default;
+};
+
+// The checksum of a packet that lacks only that. The headers' share seldom changes, and is remembered.
+class Icrc {
+ public:
+  uint32_t operator()(Path path, Bytes body);
+
+ private:
+  Path path_{};
+  size_t size_ = 0;
+  uint64_t start_ = 0;  // the BTH, up to the PSN's word
+  uint32_t crc_ = 0;
 };
 
 // Cuts messages into packets.
@@ -29,6 +43,7 @@ class RoceRequester {
   uint32_t peer_qp_, mtu_;
   std::optional<SlotRing> ring_;
   uint32_t psn_, slot_ = 0;
+  Icrc icrc_;
 };
 
 // Checks packets, and joins them into messages. It does to its ring what a card would.
@@ -44,7 +59,7 @@ class RoceResponder {
  private:
   struct Packet;
 
-  bool is_intact(Path path, Bytes packet) const;
+  bool is_intact(Path path, Bytes packet);
   bool begin(const Packet& packet);
   std::optional<Bytes> place(const Packet& packet);
   std::nullopt_t drop(Counter reason);
@@ -53,6 +68,7 @@ class RoceResponder {
   SlotRing ring_;
   bool knows_identification_;
   Counters& counters_;
+  Icrc icrc_;
   std::vector<std::byte> memory_;  // the ring, and then one slot for SENDs
 
   // The message that is part-way in.

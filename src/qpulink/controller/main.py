@@ -19,7 +19,7 @@ from qpulink.link.settings import LinkSettings
 def main(text: str) -> None:
     orders = json.loads(text)
     threading.Thread(target=_exit_with, args=(orders["parent"],), daemon=True).start()
-    _native.calibrate_clock()
+    _native.become_controller()
     link = make_link(LinkSettings._from_json(orders["settings"]), Site(*orders["site"]))
     with contextlib.suppress(ConnectionError, LinkError):  # the host has gone, or makes no sense
         Server(_control_on(socket.socket(fileno=orders["descriptor"])), link).serve()

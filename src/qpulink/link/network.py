@@ -35,6 +35,7 @@ class _ChannelTicket(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
     endpoint: Endpoint
     session: Annotated[int, Field(ge=0, lt=2**32)]
+    needs_crc: bool
 
 
 class _RegionTicket(BaseModel):
@@ -116,14 +117,20 @@ class NetworkLink(Link):
         return self._keep(channel)
 
     def _open(self, ask: Ask, is_bulk: bool) -> _native.PortChannel:
-        own = _ChannelTicket(endpoint=(pair := self.queue_pair()).endpoint, session=secrets.randbits(32))
+        own = self._ticket_for(pair := self.queue_pair())
         peer = _parse(_ChannelTicket, ask(Ticket(own.model_dump())))
         return self._join(pair, own, peer, is_bulk, is_opener=True)
 
     def _accept(self, ticket: Ticket, is_bulk: bool) -> tuple[_native.PortChannel, dict[str, Any]]:
         peer = _parse(_ChannelTicket, ticket.data)
-        own = _ChannelTicket(endpoint=(pair := self.queue_pair()).endpoint, session=secrets.randbits(32))
+        own = self._ticket_for(pair := self.queue_pair())
         return self._join(pair, own, peer, is_bulk, is_opener=False), own.model_dump()
+
+    def _ticket_for(self, pair: QueuePair) -> _ChannelTicket:
+        """Between two of our RoCE sockets the ICRC is enough, unless messages are damaged above it."""
+        corrupts = self._settings.faults is not None and self._settings.faults.corruption > 0
+        needs_crc = corrupts or not pair.endpoint.is_socket
+        return _ChannelTicket(endpoint=pair.endpoint, session=secrets.randbits(32), needs_crc=needs_crc)
 
     def _join(
         self, pair: QueuePair, own: _ChannelTicket, peer: _ChannelTicket, is_bulk: bool, is_opener: bool
@@ -134,6 +141,7 @@ class NetworkLink(Link):
             session=own.session,
             peer_session=peer.session,
             patience_ns=round(self._settings.peer_timeout * 1e9),
+            has_crc=own.needs_crc or peer.needs_crc,
             is_bulk=is_bulk,
             counters=self._counters,
         )
