@@ -87,6 +87,18 @@ def run_python(*args, **options):
     )
 
 
+@contextlib.contextmanager
+def listening(*args, prefix=(), **options):
+    """A `qpulink` command that serves. Its process has `.address` once it says so."""
+    command = [*prefix, sys.executable, "-m", "qpulink", *map(str, args)]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, **options) as process:
+        try:
+            process.address = process.stdout.readline().removeprefix("Listening on ").strip()
+            yield process
+        finally:
+            process.terminate()
+
+
 def portable(error):
     """An error's text, less what differs between machines and edits."""
     text = re.sub(r'File ".*/(.*)", line \d+', r'File "\1", line N', str(error))
