@@ -102,6 +102,15 @@ void one_loss() {
   require(kinds_lost == std::array{true, true, true}, "some kind of message was never lost");
 }
 
+// By then the sender's probes are far apart.
+void one_loss_after_a_stall() {
+  std::array<bool, 3> kinds_lost{};
+  for (Scenario scenario : scenarios({1, 4, 64})) {
+    scenario.asleep[1] = 300 * kMillisecond;
+    lose_each_message(scenario, kinds_lost);
+  }
+}
+
 void partition() {
   constexpr Nanoseconds kCut = 95 * kMicrosecond, kLimit = kPatience + 50 * kMillisecond;  // one more probe
   for (Scenario scenario : scenarios({1, 64}))
@@ -191,6 +200,7 @@ int main(int count, char** arguments) {
       {"every_loss", every_loss},
       {"clean_path", clean_path},
       {"one_loss", one_loss},
+      {"one_loss_after_a_stall", one_loss_after_a_stall},
       {"partition", partition},
       {"healed_partition", healed_partition},
       {"slow_consumer", slow_consumer},

@@ -10,6 +10,7 @@ RUNS = {
     "every_loss": 3 * SCENARIOS * 2**11,
     "clean_path": 5 * SCENARIOS,
     "one_loss": 1000,
+    "one_loss_after_a_stall": 1000,
     "partition": 2 * SCENARIOS * 3,
     "healed_partition": 2 * SCENARIOS,
     "slow_consumer": 2 * SCENARIOS,

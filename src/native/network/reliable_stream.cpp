@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <stdexcept>
+#include <utility>
 
 #include "network/crc32.hpp"
 
@@ -46,6 +47,8 @@ void ReliableStream::consume() {
   held_ >>= 1;
   has_news_ = true;
   if (4 * (++consumed_ - told_consumed_) >= settings_.window) owes_acknowledgement_ = true;
+  // A stalled peer's probes may be far apart by now, so it is told twice.
+  if (std::exchange(is_peer_stalled_, false)) owes_acknowledgement_ = owes_repeat_ = true;
 }
 
 void ReliableStream::accept(Bytes message, Nanoseconds time) {
@@ -58,6 +61,7 @@ void ReliableStream::accept(Bytes message, Nanoseconds time) {
   int64_t gap = int64_t{distance(echo_, trailer.serial)} - 1;
   if (gap >= 0) echo_ = trailer.serial;
   if (trailer.kind == Kind::probe || (trailer.kind == Kind::frame && gap > 0)) owes_acknowledgement_ = true;
+  if (trailer.kind == Kind::probe) is_peer_stalled_ = uint32_t(std::countr_one(held_)) == settings_.window;
   if (trailer.kind == Kind::frame) take_frame(trailer.number, message.first(message.size() - sizeof trailer));
   take_acknowledgement(trailer, time);
 }
@@ -125,7 +129,8 @@ std::optional<Bytes> ReliableStream::next_message(Nanoseconds time) {
     counters_.add(Counter::probes);
     return seal(notice_, Kind::probe, 0);
   }
-  if (owes_acknowledgement_) return seal(notice_, Kind::acknowledgement, 0);
+  if (owes_acknowledgement_ || std::exchange(owes_repeat_, false))
+    return seal(notice_, Kind::acknowledgement, 0);
   return std::nullopt;
 }
 

@@ -89,6 +89,7 @@ class ReliableStream {
   uint32_t echo_, consumed_, told_consumed_;
   Mask held_ = 0;
   bool has_news_ = false, owes_acknowledgement_ = false;
+  bool is_peer_stalled_ = false, owes_repeat_ = false;
 
   Nanoseconds probe_at_ = 0, interval_ = 0, silence_ = 0;
 };
