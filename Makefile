@@ -5,7 +5,7 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
 FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.c'
 
-.PHONY: demo test bench lint format sanitize check-install clean
+.PHONY: demo test bench lint format sanitize fuzz check-install clean
 
 demo: .venv/built
 	$(BIN)/qpulink demo
@@ -29,6 +29,9 @@ format: .venv/extra-lint
 
 sanitize: .venv/built .venv/extra-test
 	.ci/sanitize
+
+fuzz: .venv/built .venv/extra-test
+	.ci/fuzz
 
 check-install: .venv/extra-test
 	.ci/check-install

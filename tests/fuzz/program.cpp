@@ -1,0 +1,41 @@
+// A program for the verifier, which runs for a moment if it passes. The input is the program, its arguments,
+// and then the frames that answer its calls.
+#include "qpu/state_vector.hpp"
+#include "scripted_channel.hpp"
+#include "sequencer/sequencer.hpp"
+
+using namespace qpulink;
+
+namespace {
+
+constexpr uint64_t kMemory = 1 << 16, kShots = 3;
+constexpr size_t kMostRegisters = 1 << 12;  // more are allowed, and only slow the fuzzer
+
+void run(const Program& program, Bytes arguments, Input& replies) {
+  Caller caller(std::make_shared<ScriptedChannel>(replies, false), 1);
+  LatencyHistogram latency;
+  std::vector<Callee> callees;
+  for (const CallEntry& call : program.calls)
+    callees.emplace_back(caller, call.function_id, call.signature, false, latency);
+  StateVector qpu(kMemory, 1);
+  Sequencer sequencer(program, arguments, callees, qpu, {kShots, kMemory, {20, 40, 300, 200}});
+  for (int slice = 0; slice < 8 && !sequencer.is_done(); slice++) {
+    sequencer.run(256);
+    check(sequencer.position() < program.instructions.size(), "control left the program");
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+  Input input(data, size);
+  try {
+    Program program(input.piece());
+    if (program.register_count() <= kMostRegisters) run(program, input.piece(), input);
+  } catch (const ProgramFault&) {
+  } catch (const Trap&) {
+  } catch (const MarshalFault&) {
+  } catch (const LinkFault&) {
+  }
+  return 0;
+}
