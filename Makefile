@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
 FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.c'
 
-.PHONY: demo test bench lint format sanitize fuzz check-install clean
+.PHONY: demo test test-oracle bench lint format sanitize fuzz check-install clean
 
 demo: .venv/built
 	$(BIN)/qpulink demo
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest
+
+test-oracle: .venv/built .venv/extra-test build/oracle/installed
+	QPULINK_ORACLE_PYTHON=build/oracle/bin/python $(BIN)/pytest --exitfirst tests/oracle
 
 bench: .venv/built .venv/extra-jit .venv/extra-qec
 	$(BIN)/qpulink bench
@@ -53,4 +56,11 @@ clean:
 .venv/extra-%: .venv/pyvenv.cfg pyproject.toml
 	$(BIN)/python -c 'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["project"]["optional-dependencies"]["$*"], sep="\n")' > $@.txt
 	$(INSTALL) --requirement $@.txt
+	touch $@
+
+# NVIDIA's compiler, some 450 MB. It runs without the GPU libraries that its wheel asks for.
+build/oracle/installed:
+	$(PYTHON) -m venv $(@D)
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-warn-conflicts astpretty numpy requests scipy
+	$(@D)/bin/pip install --quiet --disable-pip-version-check --no-deps 'cuda-quantum-cu13==0.16.*'
 	touch $@
