@@ -56,7 +56,9 @@ def test_the_same_seed_strikes_the_same_messages():
         with socket.socket(type=socket.SOCK_DGRAM) as udp:
             udp.bind(("127.0.0.1", 0))
             counters = _native.Counters()
-            to_itself = _native.udp_port(udp.fileno(), (0x7F000001, udp.getsockname()[1]), 64, False, counters)
+            to_itself = _native.udp_port(
+                udp.fileno(), (0x7F000001, udp.getsockname()[1]), 64, False, counters
+            )
             port = _native.faulty_port(to_itself, (0.2, 0.2, 0.2, 0.2), seed, counters)
             for number in range(100):
                 port.send(bytes([number] * 4))

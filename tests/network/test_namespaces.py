@@ -12,7 +12,10 @@ import pytest
 from support import ROOT, eventually, holdings, listening, write_script
 
 NEAR, FAR = "192.0.2.1", "192.0.2.2"
-ENVIRONMENT = os.environ | {"PYTHONPATH": str(ROOT / "tests"), "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin"}
+ENVIRONMENT = os.environ | {
+    "PYTHONPATH": str(ROOT / "tests"),
+    "PATH": f"{os.environ['PATH']}:/usr/sbin:/sbin",
+}
 HOLD = ["sh", "-c", "echo; exec cat"]
 
 CLIENT = f"""
@@ -69,13 +72,20 @@ def hosts():
     ):
         near.run("ip", "link", "add", "wire", "type", "veth", "peer", "name", "wire", "netns", str(far.pid))
         for host, address in ((near, NEAR), (far, FAR)):
-            host.run("ip", "-batch", "-", input=f"address add {address}/24 dev wire\nlink set wire up\nlink set lo up\n")
+            host.run(
+                "ip",
+                "-batch",
+                "-",
+                input=f"address add {address}/24 dev wire\nlink set wire up\nlink set lo up\n",
+            )
         yield near, far
 
 
 @pytest.fixture(scope="module")
 def controller(hosts):
-    with listening("controller", "--address", f"{FAR}:7470", "--token", "secret", prefix=hosts[1].prefix) as started:
+    with listening(
+        "controller", "--address", f"{FAR}:7470", "--token", "secret", prefix=hosts[1].prefix
+    ) as started:
         yield started
 
 
@@ -137,7 +147,8 @@ def test_a_partition_is_peer_lost_in_the_stated_time_and_frees_the_controller(cl
         with connect(peer_timeout=1) as runtime:
             numbered_calls(runtime, 10)
             cut_at = []
-            threading.Timer(0.3, lambda: (drop("meta l4proto {cut}"), cut_at.append(time.monotonic()))).start()
+            cut = lambda: (drop("meta l4proto {cut}"), cut_at.append(time.monotonic()))
+            threading.Timer(0.3, cut).start()
             with pytest.raises(ql.PeerLost):
                 work()
             print(time.monotonic() - cut_at[0])

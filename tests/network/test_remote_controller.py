@@ -24,7 +24,9 @@ TOKEN = "correct horse battery staple"
 
 @pytest.fixture(scope="module")
 def controller():
-    with listening("controller", "--address", "127.0.0.1:0", env=os.environ | {"QPULINK_TOKEN": TOKEN}) as started:
+    with listening(
+        "controller", "--address", "127.0.0.1:0", env=os.environ | {"QPULINK_TOKEN": TOKEN}
+    ) as started:
         yield started
 
 
@@ -93,7 +95,10 @@ def test_a_client_that_dies_in_a_launch_leaves_nothing(controller, tmp_path):
 
 
 def test_a_controller_that_is_killed_is_lost():
-    with listening("controller", "--address", "127.0.0.1:0") as doomed, connect(doomed, token=None) as runtime:
+    with (
+        listening("controller", "--address", "127.0.0.1:0") as doomed,
+        connect(doomed, token=None) as runtime,
+    ):
         handle = runtime.load_kernel(forever)
         threading.Timer(0.2, doomed.kill).start()
         with pytest.raises(ql.PeerLost, match=re.escape(doomed.address)):

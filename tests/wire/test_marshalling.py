@@ -79,7 +79,7 @@ def test_the_host_follows_the_layout(items):
     echo = offer_echo(cpu, items, seen)
     payload = laid_out(items)
     assert encode_arguments("echo", echo.signature, [value for *_, value in items], is_call=True) == payload
-    assert echo._handler.call(payload) == payload
+    assert cpu._exchange(echo, payload) == payload
     assert_received(seen, items)
 
 

@@ -46,7 +46,7 @@ std::optional<Bytes> BareChannel::poll() {
 void BareChannel::close() {
   std::lock_guard guard(mutex_);
   port_.reset();
-  sleeper_.ring();
+  sleeper_.close();
 }
 
 bool BareChannel::has(Event event) {

@@ -7,6 +7,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <memory>
+#include <mutex>
 #include <system_error>
 #include <utility>
 
@@ -32,19 +34,35 @@ class Descriptor {
 class Bell {
  public:
   // Ends the current sleep, or else the next.
-  void ring() const { eventfd_write(event_.get(), 1); }
+  void ring() {
+    if (auto event = get()) eventfd_write(event->get(), 1);
+  }
 
   // Also ends when `other` is readable.
-  void sleep(Nanoseconds timeout, int other = -1) const {
+  void sleep(Nanoseconds timeout, int other = -1) {
+    auto event = get();
+    if (!event) return;
     timeout = std::max<Nanoseconds>(timeout, 0);
-    pollfd watched[] = {{event_.get(), POLLIN, 0}, {other, POLLIN, 0}};
+    pollfd watched[] = {{event->get(), POLLIN, 0}, {other, POLLIN, 0}};
     timespec limit{timeout / kSecond, timeout % kSecond};
     ppoll(watched, 2, &limit, nullptr);
-    if (eventfd_t rings; watched[0].revents) eventfd_read(event_.get(), &rings);
+    if (eventfd_t rings; watched[0].revents) eventfd_read(event->get(), &rings);
+  }
+
+  // Ends every sleep for good, and gives the descriptor back.
+  void close() {
+    std::lock_guard guard(mutex_);
+    if (auto event = std::move(event_)) eventfd_write(event->get(), 1);
   }
 
  private:
-  Descriptor event_{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
+  std::shared_ptr<Descriptor> get() {
+    std::lock_guard guard(mutex_);
+    return event_;
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<Descriptor> event_ = std::make_shared<Descriptor>(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK));
 };
 
 }  // namespace qpulink

@@ -62,8 +62,8 @@ void ReliableChannel::close() {
     port_.reset();
     is_in_use_ = false;
   }
-  keeper_bell_.ring();
-  sleeper_.ring();
+  keeper_bell_.close();
+  sleeper_.close();
   std::call_once(joined_, [this] { keeper_.join(); });
 }
 
