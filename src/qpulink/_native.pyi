@@ -56,6 +56,22 @@ def roce_port(
 ) -> Port: ...
 def faulty_port(port: Port, rates: Sequence[float], seed: int, counters: Counters) -> Port: ...
 
+HAS_VERBS: bool  # without it, the next two are missing
+
+class VerbsPort(Port):
+    def close(self) -> None: ...
+
+def verbs_port(
+    pointers: tuple[int, ...],
+    qp: int,
+    ring: tuple[int, int, int, int],
+    receives: tuple[int, int, int, int],
+    sends: tuple[int, int, int, int],
+    longest_inline: int,
+    peer_ring: SlotRing | None,
+    counters: Counters,
+) -> VerbsPort: ...
+
 class PortChannel(Channel):
     def close(self) -> None: ...
     def is_lost(self) -> bool: ...

@@ -61,6 +61,7 @@ NB_MODULE(_native, module) {
   qpulink::bind_tables(module);
   qpulink::bind_link(module);
   qpulink::bind_network(module);
+  qpulink::bind_verbs(module);
   qpulink::bind_host(module);
   qpulink::bind_remote(module);
   qpulink::bind_controller(module);
