@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
 FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.c'
 
-.PHONY: demo test bench lint format sanitize check-install clean
+.PHONY: demo test test-verbs bench lint format sanitize check-install check-without-verbs clean
 
 demo: .venv/built
 	$(BIN)/qpulink demo
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest
+
+test-verbs: .venv/built .venv/extra-test
+	.ci/verbs
 
 bench: .venv/built .venv/extra-jit .venv/extra-qec
 	$(BIN)/qpulink bench
@@ -32,6 +35,9 @@ sanitize: .venv/built .venv/extra-test
 
 check-install: .venv/extra-test
 	.ci/check-install
+
+check-without-verbs: .venv/built
+	.ci/without-verbs
 
 clean:
 	rm -rf .venv build dist

@@ -11,17 +11,18 @@ import threading
 import time
 from pathlib import Path
 
-from scipy import stats
-
 from qpulink.link.shm import ShmLink
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
-LINKS = ["shm", "roce", "udp"]
+IN_GUEST = "SOFTROCE_VM" in os.environ  # the one that .ci/verbs boots, which has an RDMA device
+LINKS = ["verbs"] if IN_GUEST else ["shm", "roce", "udp"]
 
 
 def assert_distribution(counts, probabilities):
     """Each count must be plausible under its binomial. A right answer fails about once in a million."""
+    from scipy import stats  # which is slow to import in the guest
+
     shots = sum(counts.values())
     outcomes = {*counts, *probabilities}
     tail = 1e-6 / (2 * len(outcomes))
