@@ -26,9 +26,9 @@ class Source(NamedTuple):
 
 
 def find_sources(verbs: Pyverbs) -> list[Source]:
-    """Raises `DeviceUnavailable` if there are none."""
+    """By name, since the library's order varies. Raises `DeviceUnavailable` if there are none."""
     try:
-        cards = [device.name.decode() for device in verbs.device.get_device_list()]
+        cards = sorted(device.name.decode() for device in verbs.device.get_device_list())
     except verbs.Error:  # the kernel has no RDMA support loaded
         cards = []
     if not cards:
