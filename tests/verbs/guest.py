@@ -2,9 +2,8 @@
 
 import contextlib
 import ctypes
-import gc
-import os
 import subprocess
+from pathlib import Path
 
 import qpulink as ql
 
@@ -36,6 +35,6 @@ def at_the_end_for(link):
 
 
 def rdma_holdings():
-    """What the kernel holds for RDMA, and this process's descriptors."""
-    gc.collect()
-    return shell("rdma resource show"), len(os.listdir("/proc/self/fd"))
+    """What the kernel holds for RDMA, and how many descriptors this process has for it."""
+    descriptors = [str(path.resolve()) for path in Path("/proc/self/fd").iterdir()]
+    return shell("rdma resource show"), sum("infiniband" in name for name in descriptors)

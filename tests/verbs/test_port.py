@@ -104,7 +104,7 @@ def test_a_queue_pair_in_the_error_state_sleeps_and_closes(new_link, peer):
     assert all(channel.send(b"lost") for _ in range(100))
     assert link.counters().refused == 1
     link.close()
-    assert rdma_holdings()[0] == before[0]
+    assert rdma_holdings() == before
 
 
 def test_idle_channels_sleep_and_a_peer_that_goes_is_reported(new_link):
