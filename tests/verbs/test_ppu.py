@@ -65,3 +65,18 @@ def test_the_kernels_roce_and_ours_understand_each_other(host, controller):
         counters = check_calls_and_copies(ql.PPU.connect(address, link=settings(host), token="secret"))
     assert counters.received > 1000
     assert (counters.refused, counters.strangers) == (0, 0)
+
+
+@pytest.mark.parametrize(("caller", "server"), [("verbs", "verbs"), ("verbs", "roce"), ("roce", "verbs")])
+def test_our_own_server_is_called(cpu, caller, server):
+    def double(n: int) -> int:
+        return 2 * n
+
+    cpu.callback(double)
+    with at_the_end_for(server) as host:
+        serving = ql.serve(cpu, link=server, address=(host, 0))
+    remote = ql.RemoteDevice(link=settings(caller), address=serving.address)
+    with serving, at_the_end_for(caller), contextlib.closing(remote):
+        declared = remote.callback(double)
+        assert [declared(n) for n in range(100)] == list(range(0, 200, 2))
+        assert serving.link_counters().received >= 100
