@@ -5,13 +5,16 @@ INSTALL := $(BIN)/python -m pip install --quiet --disable-pip-version-check
 NATIVE := $(shell find src/native -type f)
 FIND_NATIVE := find src tests -name '*.[ch]pp' -o -name '*.[ch]'
 
-.PHONY: demo test test-oracle bench lint format sanitize fuzz check-install clean
+.PHONY: demo test test-verbs test-oracle bench lint format sanitize fuzz check-install clean
 
 demo: .venv/built
 	$(BIN)/qpulink demo --link roce
 
 test: .venv/built .venv/extra-test
 	$(BIN)/pytest
+
+test-verbs: .venv/built .venv/extra-test
+	.ci/verbs
 
 test-oracle: .venv/built .venv/extra-test build/oracle/installed
 	QPULINK_ORACLE_PYTHON=build/oracle/bin/python $(BIN)/pytest --exitfirst tests/oracle

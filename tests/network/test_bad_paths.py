@@ -17,6 +17,7 @@ def runtime_on(name, **options):
     return ql.Runtime(ql.PPU(ql.LinkSettings(name, **options)), ql.CPU())
 
 
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 def test_a_million_calls_and_256_mib_at_five_percent_loss():
     with runtime_on("roce", faults=ql.Faults(loss=0.05, duplication=0.02, reordering=0.02)) as runtime:

@@ -11,6 +11,8 @@ import textwrap
 import pytest
 from support import ROOT, eventually, holdings, listening, write_script
 
+pytestmark = pytest.mark.slow
+
 NEAR, FAR = "192.0.2.1", "192.0.2.2"
 ENVIRONMENT = os.environ | {
     "PYTHONPATH": str(ROOT / "tests"),
