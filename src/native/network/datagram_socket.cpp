@@ -4,6 +4,13 @@
 #include <sys/syscall.h>
 
 namespace qpulink {
+namespace {
+
+sockaddr_in socket_address_of(Address address) {
+  return {AF_INET, htons(address.port), {htonl(address.host)}, {}};
+}
+
+}  // namespace
 
 DatagramSocket::Batch::Batch(size_t size, size_t capacity)
     : memory(size * capacity), addresses(size), parts(size), headers(size) {
@@ -22,6 +29,11 @@ DatagramSocket::DatagramSocket(int descriptor, size_t capacity, bool is_bulk)
       outgoing_(is_bulk ? Port::kBatch : 1, capacity),
       incoming_(is_bulk ? Port::kBatch : 1, capacity) {}
 
+// The socket may be lent again, with another destination.
+DatagramSocket::~DatagramSocket() {
+  if (is_prepared_) send(descriptor(), "", 0, MSG_DONTWAIT);
+}
+
 Address DatagramSocket::address() const {
   sockaddr_in bound{};
   socklen_t size = sizeof bound;
@@ -30,7 +42,7 @@ Address DatagramSocket::address() const {
 }
 
 void DatagramSocket::post(Address destination, size_t size) {
-  outgoing_.addresses[outgoing_.count] = {AF_INET, htons(destination.port), {htonl(destination.host)}, {}};
+  outgoing_.addresses[outgoing_.count] = socket_address_of(destination);
   outgoing_.parts[outgoing_.count].iov_len = size;
   if (++outgoing_.count == outgoing_.headers.size()) flush();
 }
@@ -38,6 +50,7 @@ void DatagramSocket::post(Address destination, size_t size) {
 // A datagram that the kernel will not take is lost, like any other.
 void DatagramSocket::flush() {
   size_t count = std::exchange(outgoing_.count, 0);
+  if (count) is_prepared_ = false;
   if (count == 1) {
     syscall(SYS_sendto, descriptor(), outgoing_.buffer(0), outgoing_.parts[0].iov_len, MSG_DONTWAIT,
             reinterpret_cast<sockaddr*>(&outgoing_.addresses[0]), sizeof(sockaddr_in));
@@ -45,6 +58,12 @@ void DatagramSocket::flush() {
   }
   for (size_t done = 0; done < count;)
     done += std::max(sendmmsg(descriptor(), &outgoing_.headers[done], count - done, MSG_DONTWAIT), 1);
+}
+
+void DatagramSocket::prepare(Address destination) {
+  if (std::exchange(is_prepared_, true)) return;
+  sockaddr_in address = socket_address_of(destination);
+  syscall(SYS_sendto, descriptor(), "", 0, MSG_MORE | MSG_DONTWAIT, &address, sizeof address);
 }
 
 bool DatagramSocket::refill() {

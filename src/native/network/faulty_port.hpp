@@ -35,6 +35,7 @@ class FaultyPort final : public Port {
     count_++;
   }
   void flush() override { port_->flush(); }
+  void prepare() override { port_->prepare(); }
   std::optional<Bytes> receive() override { return port_->receive(); }
   int arm() override { return port_->arm(); }
 

@@ -17,6 +17,8 @@ class Port {
   // Copies a message for sending. It leaves at the next flush, or sooner. If there is no room, it is lost.
   virtual void send(Bytes message) = 0;
   virtual void flush() = 0;
+  // For an owner with time to spare: does ahead what it can of the next send, which may then be lost.
+  virtual void prepare() {}
 
   // Never blocks. The message lasts until the next call, though a peer may overwrite it meanwhile.
   virtual std::optional<Bytes> receive() = 0;

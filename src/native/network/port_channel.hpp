@@ -19,8 +19,8 @@ class PortChannel : public Channel {
     Nanoseconds start = now();
     for (Nanoseconds time = start; !look(event, time); time = now()) {
       Nanoseconds waited = time - start;
-      if (waited >= timeout || (interrupted_ && interrupted_.exchange(false))) return false;
       if (urgency == Urgency::spin && waited < Yielder::kYieldAfter) continue;
+      if (waited >= timeout || interrupted_.exchange(false)) return false;
       if (urgency == Urgency::sleep || waited > Yielder::kSleepAfter || yielder_.is_crowded(time))
         sleep(event, timeout - waited);
       else if (yielder_.yield(time) && look(event, time))  // then it was the peer that ran, on this core

@@ -25,7 +25,7 @@ std::span<std::byte> ReliableChannel::reserve() {
   return buffer_ = stream_.reserve();
 }
 
-void ReliableChannel::post(size_t size) {
+[[gnu::flatten]] void ReliableChannel::post(size_t size) {
   auto guard = take_over();
   stream_.post(size);
   if (stream_.unsent() >= batch_) {
@@ -40,7 +40,7 @@ void ReliableChannel::post(size_t size) {
 
 void ReliableChannel::flush() {
   auto guard = take_over();
-  stream_.acknowledge();
+  if (batch_ > 1) stream_.acknowledge();  // a copy has no later frame to carry that
   transmit(now());
 }
 
@@ -72,7 +72,7 @@ bool ReliableChannel::is_lost() {
   return stream_.is_lost();
 }
 
-bool ReliableChannel::look(Event event, Nanoseconds time) {
+[[gnu::flatten]] bool ReliableChannel::look(Event event, Nanoseconds time) {
   auto guard = take_over();
   for (int i = 0; i == 0 || (i < kLooksAtOnce && !has(event)); i++) exchange(time, event);
   frame_ = stream_.poll();
@@ -111,6 +111,7 @@ bool ReliableChannel::has(Event event) const {
 // Takes in what has come, stopping early if that is `enough`, and sends what is due. True if none is left.
 bool ReliableChannel::exchange(Nanoseconds time, std::optional<Event> enough) {
   if (!port_) return true;
+  if (batch_ == 1 && enough == Event::frame && !has(Event::frame)) port_->prepare();
   if (time - drained_at_ > kDrainEvery) enough.reset();
   bool drained = false;
   for (int i = 0; i < kLongestDrain && !drained && !(enough && has(*enough)); i++) {
@@ -119,13 +120,15 @@ bool ReliableChannel::exchange(Nanoseconds time, std::optional<Event> enough) {
     drained = !message;
   }
   if (drained) drained_at_ = time;
-  transmit(time);
+  if (drained || batch_ > 1 || enough != Event::frame) transmit(time);  // or else it can go with the answer
   return drained;
 }
 
 void ReliableChannel::transmit(Nanoseconds time) {
   if (!port_) return;
-  while (std::optional<Bytes> message = stream_.next_message(time)) port_->send(*message);
+  std::optional<Bytes> message = stream_.next_message(time);
+  if (!message) return;
+  for (; message; message = stream_.next_message(time)) port_->send(*message);
   port_->flush();
 }
 

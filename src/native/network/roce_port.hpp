@@ -30,15 +30,16 @@ class RocePort final : public Port {
                    first_psn),
         responder_(qp, ring, peer.is_socket, *counters_) {}
 
-  void send(Bytes message) override {
+  [[gnu::flatten]] void send(Bytes message) override {
     size_t offset = 0;
     do socket_.post(peer_.address, requester_.encode(socket_.reserve(), message, offset));
     while (offset < message.size());
   }
   void flush() override { socket_.flush(); }
+  void prepare() override { socket_.prepare(peer_.address); }
   int arm() override { return socket_.descriptor(); }
 
-  std::optional<Bytes> receive() override {
+  [[gnu::flatten]] std::optional<Bytes> receive() override {
     return socket_.receive([this](DatagramSocket::Datagram datagram) -> std::optional<Bytes> {
       if (peer_.is_socket ? datagram.source == peer_.address : datagram.source.host == peer_.address.host)
         return responder_.accept({datagram.source, address_}, datagram.bytes);

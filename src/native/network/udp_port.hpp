@@ -24,6 +24,7 @@ class UdpPort final : public Port {
     socket_.post(peer_, message.size());
   }
   void flush() override { socket_.flush(); }
+  void prepare() override { socket_.prepare(peer_); }
   int arm() override { return socket_.descriptor(); }
 
   std::optional<Bytes> receive() override {
