@@ -69,7 +69,10 @@ class LinkError(Error):
 
 
 class PeerLost(LinkError):
-    """The controller is gone, with its memory and kernels. Initialize again to start a new one."""
+    """The controller is gone, with its memory and kernels. Initialize again to start a new one.
+
+    If it is a remote device's server that is gone, the next launch connects again.
+    """
 
 
 class Timeout(Error, TimeoutError):

@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from support import ROOT, assert_distribution, run_python, write_script
+from support import LINKS, ROOT, assert_distribution, run_python, write_script
 
 from qpulink.cli.bench.pairing import Benchmark, Sample, measure
 
@@ -64,8 +64,9 @@ def report_of(*args):
     return json.loads(finished.stdout)
 
 
-def test_demo():
-    output = qpulink("demo", "--shots", 20_000).stdout
+@pytest.mark.parametrize("link", LINKS)
+def test_demo(link):
+    output = qpulink("demo", "--link", link, "--shots", 20_000).stdout
     with_corrections, without = map(float, re.findall(r"Fidelity.*: +(\S+)", output))
     assert with_corrections == 1
     assert without == pytest.approx(0.5, abs=0.02)
@@ -103,6 +104,7 @@ def test_run_a_python_file(tmp_path):
         (["absent.mlir"], "absent.mlir"),
         (["absent.py"], "cannot read absent.py"),
         ([LOOP, "--arg", 4], "no device in this runtime has a callback named 'gpu_adder'"),
+        ([LOOP, "--arg", 4], "in the --callbacks file"),
         ([LOOP, "--callbacks", "plain.py"], "takes 1 argument and was given 0"),
         ([LOOP, "--arg", "four"], "'four' is not a number"),
         ([LOOP, "--link", "pigeon"], "no link named 'pigeon'"),
@@ -121,6 +123,35 @@ def test_a_mistake_gets_a_message_and_no_traceback(tmp_path, args, complaint):
     assert "Traceback" not in finished.stderr
 
 
+def test_devices_keep_the_scripts_order_and_may_come_from_its_modules(tmp_path):
+    devices = """
+        import qpulink as ql
+
+        a, b = ql.CPU(), ql.CPU()
+
+        @a.callback(name="which")
+        def on_a() -> int:
+            return 1
+
+        @b.callback(name="which")
+        def on_b() -> int:
+            return 2
+    """
+    script = """
+        import devices
+        import qpulink as ql
+
+        @ql.kernel
+        def ask() -> int:
+            return ql.device_call(1, "which")
+
+        with ql.initialize(ql.PPU(), devices.b, devices.a):
+            assert ql.run(ask).counts() == {2: 1}
+    """
+    write_script(tmp_path, devices, "devices.py")
+    assert report_of("run", write_script(tmp_path, script))["counts"] == {"2": 1000}
+
+
 def test_a_callbacks_own_traceback_is_shown(tmp_path):
     path = write_script(tmp_path, "def gpu_adder(a: int, b: int) -> int:\n    return a // 0\n")
     finished = qpulink("run", LOOP, "--arg", 1, "--callbacks", path)
@@ -129,9 +160,10 @@ def test_a_callbacks_own_traceback_is_shown(tmp_path):
 
 
 @pytest.mark.skipif(len(os.sched_getaffinity(0)) < 2, reason="the floor needs two cores")
-def test_bench_reports_every_figure():
-    report = report_of("bench", "--pairs", 1)
-    assert (report["skipped"], len(report["figures"])) == ([], 10)
+@pytest.mark.parametrize(("link", "count"), [("shm", 10), ("roce", 4)])
+def test_bench_reports_every_figure(link, count):
+    report = report_of("bench", "--link", link, "--pairs", 1)
+    assert (report["skipped"], len(report["figures"])) == ([], count)
     for figure in report["figures"]:
         times = figure["ours_ns"] / figure["baseline_ns"]
         assert figure["ratio"] == pytest.approx(times if figure["target"].startswith("<") else 1 / times)

@@ -99,3 +99,11 @@ def test_what_cannot_be_a_callback_is_refused(cpu, function):
     with pytest.raises(ql.Error):
         cpu.callback(function)
     assert not cpu.callbacks
+
+
+def test_keywords_that_are_already_given_are_not_parameters(cpu):
+    def add(a: int, b: int) -> int:
+        return a + b
+
+    cpu.callback(functools.partial(add, b=1), name="successor")
+    assert cpu.launch_callback("successor", 41) == 42

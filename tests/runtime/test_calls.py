@@ -7,10 +7,11 @@ import time
 import numpy as np
 import pytest
 from numpy.typing import NDArray
+from support import over
 
 import qpulink as ql
 
-pytestmark = pytest.mark.usefixtures("runtime")
+pytestmark = [pytest.mark.usefixtures("runtime"), over("shm", "roce")]
 
 MIB = 1 << 20
 

@@ -8,7 +8,7 @@ import threading
 import time
 
 import pytest
-from support import eventually, holdings, is_running, write_script
+from support import eventually, holdings, is_running, over, run_python, write_script
 
 import qpulink as ql
 from qpulink.ops import adjoint, h, mz, qubit, qvector, t
@@ -85,6 +85,7 @@ def cpu():
     return host
 
 
+@over("shm", "roce")
 @ENDLESS
 def test_after_a_timeout_the_next_launch_works(runtime, ppu, endless):
     ql.run(works, 0)
@@ -101,6 +102,7 @@ def test_a_timeout_ends_endless_shots(runtime):
         ql.run(works, 1, shots=10**7, timeout=0.05)
 
 
+@over("shm", "roce")
 def test_timeouts_at_any_moment_never_mix_up_launches(runtime):
     handle = ql.load_kernel(calls)
     for n in range(150):
@@ -140,14 +142,68 @@ def test_after_ctrl_c_the_next_launch_works(runtime, endless):
     assert ql.run(works, 5).counts() == {5: 1}
 
 
+def test_a_callback_that_outlives_its_runtime_is_not_run_beside(ppu):
+    release = threading.Event()
+
+    @host.callback
+    def stuck() -> int:
+        return release.wait(60)
+
+    @ql.kernel
+    def ask() -> int:
+        return stuck()
+
+    with ql.initialize(ppu, host):
+        handle = ql.load_kernel(ask)
+        with pytest.raises(ql.Timeout):
+            ql.run(handle, timeout=0.3)
+    with ql.initialize(ppu, host):
+        with pytest.raises(ql.Error, match="still in a callback for its last runtime"):
+            ql.run(works, 1)
+        release.set()
+        eventually(lambda: holdings()["callback threads"] == 1)
+        assert ql.run(works, 2).counts() == {2: 1}
+
+
+@pytest.mark.parametrize("way", ["shm", "roce", "connect"])
+def test_ctrl_c_at_any_moment_costs_nothing(tmp_path, way):
+    script = """
+        import contextlib, random, signal, sys
+        import qpulink as ql
+        from qpulink.controller.daemon import Daemon
+
+        daemon = Daemon(("127.0.0.1", 0), None, None)
+        ql.initialize(ql.PPU.connect(daemon.address) if sys.argv[1] == "connect" else ql.PPU(sys.argv[1]))
+
+        @ql.kernel
+        def total(values: list[int]) -> int:
+            return sum(values)
+
+        ptr, handle = ql.malloc(4), ql.load_kernel(total)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for n in range(400):
+            with contextlib.suppress(KeyboardInterrupt):
+                signal.setitimer(signal.ITIMER_REAL, random.uniform(1e-4, 1e-3))
+                for _ in range(1000):
+                    ql.memcpy_to_qpu(ptr, b"abcd") if n % 2 else ql.run(handle, [1] * 1000)
+                signal.setitimer(signal.ITIMER_REAL, 0)
+            assert ql.run(handle, [n, 1]).values[0] == n + 1
+        ql.shutdown()
+        daemon.close()
+    """
+    finished = run_python(write_script(tmp_path, script), way)
+    assert finished.returncode == 0, finished.stderr
+
+
 def test_the_terminals_ctrl_c_does_not_reach_the_controller(ppu):
     assert os.getsid(ppu.pid) == ppu.pid
 
 
+@over("shm", "roce")
 @pytest.mark.parametrize("endless", [spins, calls, floods, None], ids=["spins", "calls", "floods", "idle"])
-def test_a_killed_controller_is_noticed_and_leaves_nothing(cpu, endless):
+def test_a_killed_controller_is_noticed_and_leaves_nothing(cpu, endless, link):
     before = holdings()
-    ql.initialize(ppu := ql.PPU(), cpu)
+    ql.initialize(ppu := ql.PPU(link), cpu)
     ptr, kept, handle = ql.malloc(4), ql.malloc(4, cpu), ql.load_kernel(endless or spins)
     if endless:
         threading.Timer(0.1, os.kill, [ppu.pid, signal.SIGKILL]).start()

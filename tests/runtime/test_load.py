@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from numpy.typing import NDArray
-from support import holdings, resident_bytes
+from support import holdings, over, resident_bytes
 
 import qpulink as ql
 
@@ -44,6 +44,7 @@ def activity(task):
     return switches, (task / "stat").read_text().rpartition(")")[2].split()[11:13]
 
 
+@over("shm", "roce")
 @pytest.mark.parametrize("ending", ["finished", "timed out"])
 def test_an_idle_runtime_never_runs(runtime, ppu, cpu, ending):
     if ending == "finished":
@@ -51,8 +52,11 @@ def test_an_idle_runtime_never_runs(runtime, ppu, cpu, ending):
     else:
         with pytest.raises(ql.Timeout):
             ql.run(chain_on(cpu), 2**60, timeout=0.1)
+    ours = {str(thread.native_id) for thread in threading.enumerate() if thread.name.startswith("qpulink")}
     tasks = [
-        Path(f"/proc/self/task/{t.native_id}") for t in threading.enumerate() if t.name.startswith("qpulink")
+        task
+        for task in Path("/proc/self/task").iterdir()
+        if task.name in ours or (task / "comm").read_text().startswith("qpulink")
     ]
     tasks += Path(f"/proc/{ppu.pid}/task").iterdir()
     time.sleep(0.5)
@@ -62,11 +66,12 @@ def test_an_idle_runtime_never_runs(runtime, ppu, cpu, ending):
     assert list(map(activity, tasks)) == before
 
 
-def test_one_core():
+@over("shm", "roce")
+def test_one_core(link):
     allowed = os.sched_getaffinity(0)
     os.sched_setaffinity(0, {min(allowed)})  # new threads and processes inherit it
     try:
-        with ql.Runtime() as runtime:
+        with ql.Runtime(ql.PPU(link), ql.CPU()) as runtime:
             assert_does_not_stall(runtime)
             assert os.sched_getaffinity(runtime.devices[0].pid) == {min(allowed)}
     finally:
@@ -76,6 +81,26 @@ def test_one_core():
 def test_two_runtimes_at_once():
     with ql.Runtime() as first, ql.Runtime() as second, ThreadPoolExecutor(2) as pool:
         list(pool.map(assert_does_not_stall, [first, second]))
+
+
+def test_two_devices_with_python_callbacks_share_the_gil(ppu, cpu):
+    """If each kept it for a millisecond, this would take 40 s."""
+    other = ql.CPU()
+
+    def successor(n: int) -> int:
+        return n + 1
+
+    first, second = cpu.callback(successor), other.callback(successor)
+
+    @ql.kernel
+    def alternate() -> int:
+        total = 0
+        for _ in range(20_000):
+            total = second(first(total))
+        return total
+
+    with ql.Runtime(ppu, cpu, other) as runtime:
+        assert runtime.run(alternate, timeout=30).counts() == {40_000: 1}
 
 
 def test_beside_a_busy_thread_both_make_progress(runtime, cpu):

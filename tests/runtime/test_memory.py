@@ -4,7 +4,7 @@ import itertools
 
 import numpy as np
 import pytest
-from support import holdings
+from support import holdings, over
 
 import qpulink as ql
 
@@ -62,12 +62,14 @@ def test_sources_are_copied_in_c_order(device, source):
     assert contents(ptr) == source.tobytes()
 
 
+@over("shm", "roce")
 def test_a_strided_destination_is_filled(device):
     grid = np.zeros((3, 2), np.int8)
     ql.memcpy_from_qpu(grid[:, 1], filled(b"\1\2\3", device))
     assert grid.tolist() == [[0, 1], [0, 2], [0, 3]]
 
 
+@over("shm", "roce")
 def test_pointers_copy_between_any_devices(ppu, cpu):
     with ql.initialize(ppu, cpu, ql.PPU()):
         for here, there in itertools.product(range(3), repeat=2):
@@ -77,6 +79,7 @@ def test_pointers_copy_between_any_devices(ppu, cpu):
             assert contents(first) == contents(second) == b"data"
 
 
+@over("shm", "roce")
 def test_ranges_are_bytes_and_may_overlap(device):
     ptr = filled(b"0123456789", device)
     assert [contents(part) for part in (ptr[2:5], ptr[-2:], ptr[2:][1:3], ptr[4:4])] == [

@@ -20,6 +20,7 @@ class BackgroundThread {
     std::unique_ptr<sigset_t, void (*)(sigset_t*)> restore(
         &before, [](sigset_t* mask) { pthread_sigmask(SIG_SETMASK, mask, nullptr); });
     thread_ = std::thread(std::move(work));
+    pthread_setname_np(thread_.native_handle(), "qpulink link");
   }
 
   void join() {
