@@ -23,7 +23,7 @@ def describe(name, value):
         return
     bases = [base.__name__ for base in value.__mro__[1:] if base.__name__ in [*ql.__all__, *dir(builtins)]]
     yield f"class {name}({', '.join(bases)})"
-    if name in ("PPU", "Runtime", "Result", "Latency", "Program"):
+    if name in ("PPU", "RemoteDevice", "Runtime", "Result", "Latency", "Program", "LinkSettings", "Faults"):
         yield name + parameters(value)
     members = (
         {*vars(value), *(field.name for field in dataclasses.fields(value))}
@@ -31,7 +31,7 @@ def describe(name, value):
         else {*vars(value)}
     )
     for member in sorted(each for each in members if not each.startswith("_")):
-        found = vars(value).get(member)
+        found = getattr(vars(value).get(member), "__func__", vars(value).get(member))
         yield f"{name}.{member}{parameters(found) if inspect.isfunction(found) else ''}"
 
 

@@ -52,6 +52,15 @@ def test_nothing_is_resent_on_a_clean_path(name):
     assert (counters.retransmitted, counters.duplicates, counters.corrupt, counters.injected) == (0, 0, 0, 0)
 
 
+def test_each_connection_has_keys_of_its_own():
+    ends = []
+    for _ in range(2):
+        with runtime_on("roce") as runtime:
+            pairs = runtime.devices[0].rdma_connection_data()["queue_pairs"]
+            ends += [end for pair in pairs for end in pair.values()]
+    assert len({end["rkey"] for end in ends}) == len(ends) == 8  # copies and calls, at both ends, twice
+
+
 def test_the_same_seed_strikes_the_same_messages():
     def survivors(seed):
         with socket.socket(type=socket.SOCK_DGRAM) as udp:

@@ -112,7 +112,8 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
             raise
 
     def rdma_connection_data(self) -> dict[str, Any]:
-        return {**super().rdma_connection_data(), "link": self.link}
+        pairs = self._connection.link.queue_pairs()
+        return {**super().rdma_connection_data(), "link": self.link, "queue_pairs": pairs}
 
     def _check_access(self) -> None:
         refuse_inside_callback("using a PPU's memory")

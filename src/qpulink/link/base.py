@@ -90,6 +90,10 @@ class Link(ABC):
     @abstractmethod
     def accept_copies(self, ticket: Ticket) -> dict[str, Any]: ...
 
+    def queue_pairs(self) -> list[dict[str, Any]]:
+        """The two ends of each connection."""
+        return []
+
     def counters(self) -> LinkCounters:
         return LinkCounters()
 

@@ -50,6 +50,7 @@ class NetworkLink(Link):
         self._settings, self._site = settings, site
         self._counters = _native.Counters()
         self._channels: list[_native.PortChannel] = []
+        self._connected: list[tuple[Endpoint, Endpoint]] = []
         self._seeds = itertools.count()
         self._closing = contextlib.ExitStack()
         self._owner = os.getpid()
@@ -78,6 +79,9 @@ class NetworkLink(Link):
 
     def attach(self, ticket: Ticket) -> Region:
         return _PeersRegion(self._client, _parse(_RegionTicket, ticket.data))
+
+    def queue_pairs(self) -> list[dict[str, Any]]:
+        return [{"local": own.model_dump(), "peer": peer.model_dump()} for own, peer in self._connected]
 
     def counters(self) -> LinkCounters:
         return LinkCounters(**self._counters.read())
@@ -135,6 +139,7 @@ class NetworkLink(Link):
     def _join(
         self, pair: QueuePair, own: _ChannelTicket, peer: _ChannelTicket, is_bulk: bool, is_opener: bool
     ) -> _native.PortChannel:
+        self._connected.append((own.endpoint, peer.endpoint))
         channel = _native.reliable_channel(
             port=self._with_faults(pair.connect(peer.endpoint, self._counters, is_bulk=is_bulk), is_opener),
             longest_message=min(own.endpoint.mtu, peer.endpoint.mtu),
