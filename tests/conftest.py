@@ -1,8 +1,11 @@
+import signal
+
 import hypothesis
 import pytest
 
 import qpulink as ql
 
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a background job starts with it ignored
 hypothesis.settings.register_profile("repeatable", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("repeatable")
 

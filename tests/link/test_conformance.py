@@ -33,7 +33,7 @@ def channels(ends, request):
 
 @pytest.fixture
 def regions(ends):
-    ends[0].open_copies(ends[1].accept_copies)
+    ends[0].open_copies(ends[1].accept_copies, check=lambda: None)
     own, ticket = ends[1].register(100_000)
     with ticket:
         return own, ends[0].attach(ticket)

@@ -1,6 +1,9 @@
 """Whole runtimes on links that lose, repeat, reorder and damage what they carry."""
 
+import os
+import signal
 import socket
+import threading
 import time
 
 import pytest
@@ -104,6 +107,40 @@ def test_a_link_that_carries_nothing_is_lost_and_a_new_runtime_works():
                 work(runtime, 80)
             with pytest.raises(ql.PeerLost):
                 runtime.malloc(8)
+
+
+COPIES = pytest.mark.parametrize(
+    "copy",
+    [lambda rt, ptr, data: rt.memcpy_to_qpu(ptr, data), lambda rt, ptr, data: rt.memcpy_from_qpu(data, ptr)],
+    ids=["to the qpu", "from the qpu"],
+)
+
+
+@COPIES
+@pytest.mark.parametrize(
+    ("blow", "patience", "complaint"),
+    [(signal.SIGKILL, 600, "signal 9"), (signal.SIGSTOP, 0.3, "did not answer")],
+)
+def test_a_controller_that_goes_in_the_middle_of_a_copy_is_lost(copy, blow, patience, complaint):
+    with runtime_on("roce", peer_timeout=patience) as runtime:
+        ptr, data = runtime.malloc(32 << 20), bytearray(32 << 20)
+        threading.Timer(0.1, os.kill, [runtime.devices[0].pid, blow]).start()
+        with pytest.raises(ql.PeerLost, match=complaint):
+            [copy(runtime, ptr, data) for _ in range(1000)]
+
+
+@COPIES
+def test_ctrl_c_ends_a_stalled_copy_and_the_next_is_right(copy):
+    with runtime_on("roce", peer_timeout=600) as runtime:
+        ptr, data, pid = runtime.malloc(32 << 20), bytearray(32 << 20), runtime.devices[0].pid
+        for stop_after in (0, 0.05):
+            threading.Timer(stop_after, os.kill, [pid, signal.SIGSTOP]).start()
+            for _ in range(2):  # the second is interrupted while it clears up after the first
+                threading.Timer(0.2, os.kill, [os.getpid(), signal.SIGINT]).start()
+                with pytest.raises(KeyboardInterrupt):
+                    [copy(runtime, ptr, data) for _ in range(1000)]
+            os.kill(pid, signal.SIGCONT)
+            copy_both_ways(runtime, 1 << 20)
 
 
 @pytest.mark.parametrize("name", ["roce", "udp"])

@@ -72,6 +72,23 @@ def test_a_ppu_connects_again_for_its_next_runtime(controller):
             numbered_calls(runtime, 10)
 
 
+def test_a_notebook_cell_can_be_run_again(controller):
+    for _ in range(3):
+        numbered_calls(ql.initialize(ql.PPU.connect(controller.address, token=TOKEN), ql.CPU()), 10)
+    ql.shutdown()
+
+
+def test_a_controller_and_a_server_are_told_apart(controller):
+    for link in ("roce", "udp"):
+        with pytest.raises(ql.LinkError, match="that is `qpulink controller`"):
+            ql.Runtime(ql.PPU(), ql.RemoteDevice(link=link, address=controller.address))
+    with (
+        ql.serve(link="udp", address="127.0.0.1:0") as server,
+        pytest.raises(ql.LinkError, match="RemoteDevice"),
+    ):
+        ql.PPU.connect(server.address)
+
+
 def test_a_second_client_is_told_that_it_is_busy(controller):
     with connect(controller) as runtime:
         with pytest.raises(ql.DeviceUnavailable, match=r"busy with a client at 127\.0\.0\.1"):
@@ -84,14 +101,15 @@ def test_a_client_that_dies_in_a_launch_leaves_nothing(controller, tmp_path):
     script.write_text(
         f"import qpulink as ql\nql.initialize(ql.PPU.connect({controller.address!r}, token={TOKEN!r}))\n"
         "ql.malloc(64 << 20)\n@ql.kernel\ndef spin():\n    while True: pass\n"
+        "import os\nif os.fork() == 0: os._exit(len(os.read(0, 1)))  # a child that outlives it\n"
         "handle = ql.load_kernel(spin)\nprint(flush=True)\nql.run(handle, timeout=60)"
     )
-    with subprocess.Popen([sys.executable, script], stdout=subprocess.PIPE) as client:
+    with subprocess.Popen([sys.executable, script], stdin=subprocess.PIPE, stdout=subprocess.PIPE) as client:
         client.stdout.readline()
         assert holdings(controller.pid)["children"] == 1
         client.kill()
-    eventually(lambda: holdings(controller.pid)["children"] == 0)  # the process that held its memory
-    assert_serves(controller)
+        eventually(lambda: holdings(controller.pid)["children"] == 0)  # the process that held its memory
+        assert_serves(controller)
 
 
 def test_a_controller_that_is_killed_is_lost():

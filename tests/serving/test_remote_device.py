@@ -1,14 +1,16 @@
 """Kernels that call a server: ours, or one written here from CUDA-Q Realtime's published format."""
 
 import contextlib
+import signal
 import socket
 import struct
 import threading
+import time
 
 import pytest
 from peers import HEADER, RESPONSE, frame
 from serving.foreign import RocePeer
-from support import holdings, listening, write_script
+from support import holdings, listening, run_python, write_script
 from wire.vectors import FRAMES, PACKED_MIXED, asking_all, offer_all
 
 import qpulink as ql
@@ -104,6 +106,91 @@ def test_a_server_that_is_killed_is_lost_and_its_successor_is_found(tmp_path, na
         first.wait()
         with listening("serve", path, "--link", name, "--address", first.address):
             assert ql.run(handle, 2).counts() == {(7, 7): 1}
+
+
+@pytest.mark.parametrize(("blow", "patience"), [(signal.SIGKILL, 600), (signal.SIGSTOP, 0.3)])
+@pytest.mark.parametrize("caller", ["kernel", "host"])
+def test_a_server_that_goes_in_the_middle_of_a_callback_is_lost(tmp_path, caller, blow, patience):
+    path = write_script(tmp_path, "import time\ndef increment() -> int:\n    time.sleep(60)")
+    link = ql.LinkSettings("udp", peer_timeout=patience)
+    with listening("serve", path) as server, calling(server.address, link) as remote:
+        directly, handle = remote.callback(increment), ql.load_kernel(count_to)
+        threading.Timer(0.3, server.send_signal, [blow]).start()
+        with pytest.raises(ql.PeerLost):
+            directly() if caller == "host" else ql.run(handle, 1, timeout=30)
+        server.kill()
+
+
+def test_our_udp_server_is_recognised_even_if_it_starts_late(cpu):
+    with ql.serve(link="udp", address=ANY_PORT) as server:
+        address = server.address
+
+    @cpu.callback(name="increment")
+    def same_size() -> float: ...
+
+    with calling(address, ql.LinkSettings("udp", peer_timeout=0.2)) as remote:
+        remote.callback(increment)
+        with pytest.raises(ql.PeerLost, match="is the server running"):
+            ql.run(count_to, 1)
+        handle = ql.load_kernel(count_to)
+        with ql.serve(cpu, link="udp", address=address), pytest.raises(ql.CompileError, match="f64"):
+            ql.run(handle, 1)
+        with pytest.raises(ql.PeerLost, match="cannot reach"):
+            ql.run(handle, 1)
+
+
+def test_a_cancelled_launchs_queued_calls_are_skipped(cpu):
+    entered = []
+
+    @cpu.callback
+    def dawdle() -> None:
+        entered.append(1)
+        time.sleep(0.1)
+
+    @ql.kernel
+    def queue(count: int):
+        for _ in range(count):
+            ql.device_call("dawdle")
+
+    with ql.serve(cpu, link="roce", address=ANY_PORT) as server, calling(server.address, "roce") as remote:
+        remote.callback(dawdle)
+        with pytest.raises(ql.Timeout):
+            ql.run(ql.load_kernel(queue), 60, timeout=0.15)
+        ql.run(queue, 1)
+    assert len(entered) < 30
+
+
+def test_forked_children_call_on_lines_of_their_own_and_keep_no_port(tmp_path):
+    script = """
+        import multiprocessing, sys
+        import qpulink as ql
+
+        remote = ql.RemoteDevice(link="udp", address=sys.argv[1])
+
+        @remote.callback
+        def rpc_increment(data: bytes) -> bytes: ...
+
+        def successor(n):
+            return rpc_increment(bytes([n]))[0]
+
+        server = ql.serve(link="udp", address="127.0.0.1:0")
+        assert successor(0) == 1
+        with multiprocessing.get_context("fork").Pool(1) as pool:
+            assert pool.map(successor, range(20)) == list(range(1, 21))
+            server.close()
+            ql.serve(link="udp", address=server.address)
+        assert successor(1) == 2
+    """
+    with listening("serve") as server:
+        finished = run_python(write_script(tmp_path, script), server.address)
+    assert finished.returncode == 0, finished.stderr
+
+
+def test_a_callback_that_closes_its_server_is_told_what_to_do(cpu):
+    with ql.serve(cpu, link="udp", address=ANY_PORT) as server, calling(server.address) as remote:
+        cpu.callback(lambda: server.close(), name="note")
+        with pytest.raises(ql.CallbackError, match="set an event"):
+            remote.callback(note)()
 
 
 def test_a_server_that_is_not_there_is_named():
@@ -210,6 +297,7 @@ def test_toward_a_foreign_server_a_loss_is_an_error_and_never_a_retry():
             ql.run(count_to, 3)
         with pytest.raises(ql.LinkError, match="a call or its reply was lost"):
             ql.run(tell_thrice)
+        time.sleep(0.4)  # the lost call must not count as silence
         assert ql.run(count_to, 1).counts() == {(0,): 1}
     assert len(requests) == len(replies)
 

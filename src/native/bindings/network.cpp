@@ -35,6 +35,14 @@ class Buffer {
   Py_buffer view_;
 };
 
+// Running any Python function also lets Ctrl-C through.
+CopyClient::Check calling(nb::handle function) {
+  return [function] {
+    nb::gil_scoped_acquire locked;
+    function();
+  };
+}
+
 void bind_ports(nb::module_& module) {
   nb::class_<Counters>(module, "Counters")
       .def(nb::new_([] { return std::make_shared<Counters>(); }))
@@ -115,16 +123,17 @@ void bind_copies(nb::module_& module) {
   nb::class_<CopyClient>(module, "CopyClient")
       .def(nb::init<std::shared_ptr<Channel>>())
       .def("write",
-           [](CopyClient& self, uint64_t key, uint64_t offset, nb::handle source) {
+           [](CopyClient& self, uint64_t key, uint64_t offset, nb::handle source, nb::handle check) {
              Buffer buffer(source, PyBUF_SIMPLE);
              nb::gil_scoped_release unlocked;
-             self.write(key, offset, buffer.bytes());
+             self.write(key, offset, buffer.bytes(), calling(check));
            })
-      .def("read", [](CopyClient& self, uint64_t key, uint64_t offset, nb::handle destination) {
-        Buffer buffer(destination, PyBUF_WRITABLE);
-        nb::gil_scoped_release unlocked;
-        self.read(key, offset, buffer.bytes());
-      });
+      .def("read",
+           [](CopyClient& self, uint64_t key, uint64_t offset, nb::handle destination, nb::handle check) {
+             Buffer buffer(destination, PyBUF_WRITABLE);
+             nb::gil_scoped_release unlocked;
+             self.read(key, offset, buffer.bytes(), calling(check));
+           });
   nb::class_<CopyServer>(module, "CopyServer")
       .def(nb::init<std::shared_ptr<Channel>>())
       .def("run", &CopyServer::run, nb::call_guard<nb::gil_scoped_release>())

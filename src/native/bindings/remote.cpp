@@ -8,21 +8,23 @@
 namespace qpulink {
 namespace {
 
-// Gives the reply, or the status and the text of a failure.
+// Gives the reply, or the status and the text of a failure. While it stalls it calls `check`, which may
+// raise.
 nb::object call_remotely(std::shared_ptr<Channel> channel, uint64_t launch, uint32_t function_id,
                          const Codes& parameters, const Codes& results, bool is_packed,
-                         const nb::bytes& request) {
+                         const nb::bytes& request, nb::handle check) {
   Caller caller(std::move(channel), launch);
   LatencyHistogram latency;
   Callee callee(caller, function_id, {types_of(parameters), types_of(results)}, is_packed, latency);
-  auto until = [&caller](auto&& step) {
+  auto until = [&](auto&& step) {
     while (!step()) {
-      if (PyErr_CheckSignals() != 0) {
+      if (nb::gil_scoped_release unlocked; caller.wait(50 * kMillisecond)) continue;
+      try {
+        check();
+      } catch (const nb::python_error&) {
         caller.abandon();
-        throw nb::python_error();
+        throw;
       }
-      nb::gil_scoped_release unlocked;
-      caller.wait(50 * kMillisecond);
     }
   };
   until([&] { return caller.greet(); });

@@ -1,7 +1,5 @@
 #include "network/bare_channel.hpp"
 
-#include "wire/frame.hpp"
-
 namespace qpulink {
 
 BareChannel::BareChannel(std::shared_ptr<Port> port, Settings settings, std::shared_ptr<Counters> counters)
@@ -17,7 +15,10 @@ std::span<std::byte> BareChannel::reserve() { return has_room() ? outgoing_ : st
 void BareChannel::post(size_t size) {
   std::span<std::byte> frame = std::span(outgoing_).first(std::max(size, settings_.padded_size));
   std::ranges::fill(frame.subspan(size), std::byte{0});
-  if (settings_.is_caller && unanswered_++ == 0) heard_at_ = now();
+  if (settings_.is_caller) {
+    Header previous = std::exchange(newest_, load<Header>(frame.data()));
+    if (unanswered_++ == 0 || newest_.timestamp != previous.timestamp) heard_at_ = now();
+  }
   std::lock_guard guard(mutex_);
   if (!port_) return;
   counters_->add(Counter::sent);
@@ -35,12 +36,16 @@ std::optional<Bytes> BareChannel::poll() {
     Magic expected = settings_.is_caller ? Magic::response : Magic::request;
     has_frame_ = incoming_.size() >= sizeof(Header) && load<Header>(incoming_.data()).magic == expected;
     counters_->add(has_frame_ ? Counter::received : Counter::corrupt);
-    if (has_frame_ && unanswered_) {
-      unanswered_--;
-      heard_at_ = now();
-    }
+    if (has_frame_ && unanswered_) count_reply(load<Header>(incoming_.data()));
   }
   return has_frame_ ? std::optional<Bytes>(incoming_) : std::nullopt;
+}
+
+// Slots are served in order, so a reply also frees those of any earlier requests that were lost.
+void BareChannel::count_reply(const Header& reply) {
+  bool is_current = reply.timestamp == newest_.timestamp;
+  unanswered_ = is_current ? std::min(unanswered_, newest_.request_id - reply.request_id) : unanswered_ - 1;
+  heard_at_ = now();
 }
 
 void BareChannel::close() {
@@ -53,7 +58,7 @@ bool BareChannel::has(Event event) {
   return (event != Event::frame && has_room()) || (poll() && event != Event::room);
 }
 
-bool BareChannel::look(Event event, Nanoseconds time) {
+bool BareChannel::look(Event event, Nanoseconds time, Urgency) {
   if (has(event)) return true;
   if (unanswered_ && time - heard_at_ > settings_.patience) {
     is_lost_ = true;

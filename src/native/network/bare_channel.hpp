@@ -2,6 +2,7 @@
 #pragma once
 
 #include "network/port_channel.hpp"
+#include "wire/frame.hpp"
 
 namespace qpulink {
 
@@ -27,14 +28,16 @@ class BareChannel final : public PortChannel {
   bool is_lost() override { return is_lost_; }
 
  private:
-  bool look(Event event, Nanoseconds time) override;
+  bool look(Event event, Nanoseconds time, Urgency urgency) override;
   void sleep(Event event, Nanoseconds timeout) override;
+  void count_reply(const Header& reply);
   bool has(Event event);
   bool has_room() const { return unanswered_ < settings_.slots; }
 
   Settings settings_;
   std::vector<std::byte> outgoing_, incoming_;
   bool has_frame_ = false;
+  Header newest_{};  // of the requests
   uint32_t unanswered_ = 0;
   Nanoseconds heard_at_ = 0;
   std::atomic<bool> is_lost_ = false;

@@ -1,65 +1,78 @@
-// A copy is a request, the data to write, a one-byte verdict, and the data that was read.
+// A copy is a request, the data to write, a one-byte verdict, and the data that was read. An empty frame is a
+// fence: it ends a copy that was abandoned, and the server echoes it.
 #include "network/copies.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace qpulink {
 namespace {
 
-struct Request {
-  uint64_t is_write, key, offset, size;
-};
-
-constexpr Nanoseconds kLongWait = 3600 * kSecond;
+constexpr Nanoseconds kBetweenChecks = 50 * kMillisecond, kUntilWoken = 3600 * kSecond;
 constexpr std::byte kAllowed{1}, kRefused{0};
 
-void send(Channel& channel, Bytes data) {
-  while (!data.empty()) {
-    std::span<std::byte> frame = channel.reserve();
-    if (frame.empty()) {
-      channel.wait(Event::room, kLongWait, Urgency::spin);
-      continue;
+struct Pipe {
+  Channel& channel;
+  CopyClient::Check check{};
+
+  void await(Event event, Urgency urgency = Urgency::spin) {
+    while (!channel.wait(event, check ? kBetweenChecks : kUntilWoken, urgency))
+      if (check) check();
+  }
+
+  void send(Bytes data) {
+    do {
+      if (channel.reserve().empty()) await(Event::room);
+      std::span<std::byte> frame = channel.reserve();
+      size_t size = std::min(frame.size(), data.size());
+      std::copy_n(data.data(), size, frame.data());
+      channel.post(size);
+      data = data.subspan(size);
+    } while (!data.empty());
+  }
+
+  // With no destination, the data is dropped. False if a fence comes first.
+  bool receive(std::byte* destination, uint64_t size, Urgency urgency = Urgency::spin) {
+    for (uint64_t done = 0; done < size;) {
+      await(Event::frame, urgency);
+      Bytes frame = channel.poll().value();
+      if (frame.size() > size - done) throw LinkFault("the peer sent more than the copy holds");
+      if (destination) std::ranges::copy(frame, destination + done);
+      done += frame.size();
+      channel.consume();
+      if (frame.empty()) return false;
     }
-    size_t size = std::min(frame.size(), data.size());
-    std::copy_n(data.data(), size, frame.data());
-    channel.post(size);
-    data = data.subspan(size);
+    return true;
   }
-}
-
-// With no destination, the data is dropped.
-void receive(Channel& channel, std::byte* destination, uint64_t size, Urgency urgency = Urgency::spin) {
-  for (uint64_t done = 0; done < size;) {
-    if (!channel.wait(Event::frame, kLongWait, urgency)) continue;
-    Bytes frame = channel.poll().value();
-    if (frame.size() > size - done) throw LinkFault("the peer sent more than the copy holds");
-    if (destination) std::ranges::copy(frame, destination + done);
-    done += frame.size();
-    channel.consume();
-  }
-}
-
-void send_request(Channel& channel, Request request) { send(channel, std::as_bytes(std::span(&request, 1))); }
+};
 
 }  // namespace
 
-void CopyClient::write(uint64_t key, uint64_t offset, Bytes source) {
-  std::lock_guard guard(mutex_);
-  send_request(*channel_, {true, key, offset, source.size()});
-  send(*channel_, source);
-  finish({});
+void CopyClient::write(uint64_t key, uint64_t offset, Bytes source, const Check& check) {
+  copy({true, key, offset, source.size()}, source, {}, check);
 }
 
-void CopyClient::read(uint64_t key, uint64_t offset, std::span<std::byte> destination) {
-  std::lock_guard guard(mutex_);
-  send_request(*channel_, {false, key, offset, destination.size()});
-  finish(destination);
+void CopyClient::read(uint64_t key, uint64_t offset, std::span<std::byte> destination, const Check& check) {
+  copy({false, key, offset, destination.size()}, {}, destination, check);
 }
 
-void CopyClient::finish(std::span<std::byte> destination) {
+void CopyClient::copy(const CopyRequest& request, Bytes source, std::span<std::byte> destination,
+                      const Check& check) {
+  std::lock_guard guard(mutex_);
+  Pipe pipe{*channel_, check};
+  if (std::exchange(is_unfinished_, true)) {
+    if (!has_fence_out_) pipe.send({});
+    has_fence_out_ = true;
+    pipe.receive(nullptr, UINT64_MAX);
+    has_fence_out_ = false;
+  }
+  pipe.send(std::as_bytes(std::span(&request, 1)));
+  if (!source.empty()) pipe.send(source);
   std::byte verdict = kRefused;
-  receive(*channel_, &verdict, 1);
-  if (verdict == kAllowed) receive(*channel_, destination.data(), destination.size());
+  pipe.receive(&verdict, 1);
+  if (verdict == kAllowed && !pipe.receive(destination.data(), destination.size()))
+    throw LinkFault("the peer cut a copy short");
+  is_unfinished_ = false;
   channel_->flush();
   if (verdict != kAllowed) throw LinkFault("the peer refused a copy: it has no such memory");
 }
@@ -72,14 +85,17 @@ void CopyServer::run() {
 }
 
 void CopyServer::serve_copy() {
-  Request request;
-  receive(*channel_, reinterpret_cast<std::byte*>(&request), sizeof request, Urgency::sleep);
+  Pipe pipe{*channel_};
+  CopyRequest request;
+  if (!pipe.receive(reinterpret_cast<std::byte*>(&request), sizeof request, Urgency::sleep))
+    return pipe.send({});
   std::shared_ptr<Mapping> memory = find(request.key);
   std::span<std::byte> bytes = memory ? memory->bytes() : std::span<std::byte>();
   bool allowed = memory && request.offset <= bytes.size() && request.size <= bytes.size() - request.offset;
-  if (request.is_write) receive(*channel_, allowed ? bytes.data() + request.offset : nullptr, request.size);
-  send(*channel_, {allowed ? &kAllowed : &kRefused, 1});
-  if (allowed && !request.is_write) send(*channel_, bytes.subspan(request.offset, request.size));
+  if (request.is_write && !pipe.receive(allowed ? bytes.data() + request.offset : nullptr, request.size))
+    return pipe.send({});
+  pipe.send({allowed ? &kAllowed : &kRefused, 1});
+  if (allowed && !request.is_write && request.size) pipe.send(bytes.subspan(request.offset, request.size));
 }
 
 void CopyServer::expose(uint64_t key, std::shared_ptr<Mapping> memory) {

@@ -4,6 +4,7 @@
 // connection a write straight to the region could arrive late or twice, and undo a newer one.
 #pragma once
 
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
@@ -13,19 +14,27 @@
 
 namespace qpulink {
 
+struct CopyRequest {
+  uint64_t is_write, key, offset, size;
+};
+
 // A copy is complete on return. It throws a PeerFault, or a LinkFault if the peer refuses it.
 class CopyClient {
  public:
+  // Called now and then while a copy stalls. If it throws, that copy is abandoned, and the next one works.
+  using Check = std::function<void()>;
+
   explicit CopyClient(std::shared_ptr<Channel> channel) : channel_(std::move(channel)) {}
 
-  void write(uint64_t key, uint64_t offset, Bytes source);
-  void read(uint64_t key, uint64_t offset, std::span<std::byte> destination);
+  void write(uint64_t key, uint64_t offset, Bytes source, const Check& check);
+  void read(uint64_t key, uint64_t offset, std::span<std::byte> destination, const Check& check);
 
  private:
-  void finish(std::span<std::byte> destination);
+  void copy(const CopyRequest& request, Bytes source, std::span<std::byte> destination, const Check& check);
 
   std::shared_ptr<Channel> channel_;
   std::mutex mutex_;
+  bool is_unfinished_ = false, has_fence_out_ = false;
 };
 
 // Serves one client, until the channel ends.

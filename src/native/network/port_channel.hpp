@@ -17,13 +17,14 @@ class PortChannel : public Channel {
  public:
   bool wait(Event event, Nanoseconds timeout, Urgency urgency) final {
     Nanoseconds start = now();
-    for (Nanoseconds time = start; !look(event, time); time = now()) {
+    for (Nanoseconds time = start; !look(event, time, urgency); time = now()) {
       Nanoseconds waited = time - start;
       if (urgency == Urgency::spin && waited < Yielder::kYieldAfter) continue;
       if (waited >= timeout || interrupted_.exchange(false)) return false;
       if (urgency == Urgency::sleep || waited > Yielder::kSleepAfter || yielder_.is_crowded(time))
         sleep(event, timeout - waited);
-      else if (yielder_.yield(time) && look(event, time))  // then it was the peer that ran, on this core
+      else if (yielder_.yield(time) &&
+               look(event, time, urgency))  // then it was the peer that ran, on this core
         yielder_.step_aside(time);
     }
     return true;
@@ -43,7 +44,7 @@ class PortChannel : public Channel {
       : port_(std::move(port)), counters_(std::move(counters)) {}
 
   // Whether the event has come. Throws a PeerFault if it never will.
-  virtual bool look(Event event, Nanoseconds time) = 0;
+  virtual bool look(Event event, Nanoseconds time, Urgency urgency) = 0;
   virtual void sleep(Event event, Nanoseconds timeout) = 0;
 
   std::mutex mutex_;

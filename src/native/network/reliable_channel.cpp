@@ -72,10 +72,11 @@ bool ReliableChannel::is_lost() {
   return stream_.is_lost();
 }
 
-[[gnu::flatten]] bool ReliableChannel::look(Event event, Nanoseconds time) {
+[[gnu::flatten]] bool ReliableChannel::look(Event event, Nanoseconds time, Urgency urgency) {
   auto guard = take_over();
+  stream_.expect_frame(urgency == Urgency::spin && !has(event));
   for (int i = 0; i == 0 || (i < kLooksAtOnce && !has(event)); i++) exchange(time, event);
-  frame_ = stream_.poll();
+  if ((frame_ = stream_.poll())) stream_.expect_frame(false);
   if (is_over()) throw PeerFault(port_ ? "it stopped answering" : "the link was closed");
   return has(event);
 }
@@ -95,6 +96,7 @@ std::unique_lock<std::mutex> ReliableChannel::take_over() {
   std::unique_lock guard(mutex_);
   is_in_use_.store(port_ != nullptr, std::memory_order_relaxed);
   awaited_.reset();
+  stream_.expect_frame(false);
   catch_up();
   if (std::exchange(keeper_drives_, false)) keeper_bell_.ring();
   return guard;

@@ -26,7 +26,7 @@ class ReliableChannel final : public PortChannel {
   bool is_lost() override;
 
  private:
-  bool look(Event event, Nanoseconds time) override;
+  bool look(Event event, Nanoseconds time, Urgency urgency) override;
   void sleep(Event event, Nanoseconds timeout) override;
 
   std::unique_lock<std::mutex> take_over();

@@ -125,7 +125,7 @@ std::optional<Bytes> ReliableStream::next_message(Nanoseconds time) {
   if (time >= deadline()) {
     // Only time spent on probes counts, so a process that was itself suspended does not blame its peer.
     silence_ += interval_;
-    interval_ = std::min(interval_ * 3 / 2, kLongestInterval);
+    interval_ = std::clamp(interval_ * 3 / 2, kFirstProbe, kLongestInterval);
     probe_at_ = time + interval_;
     counters_.add(Counter::probes);
     return seal(notice_, Kind::probe, 0);

@@ -56,6 +56,8 @@ class ReliableStream {
   // Has the peer told of any progress that it has not heard of, without waiting to be asked.
   void acknowledge() { owes_acknowledgement_ |= has_news_; }
 
+  // While a frame is due from the peer, probes go on, so that its death is noticed.
+  void expect_frame(bool is_due) { is_expecting_ = is_due; }
   // For an owner that reads the clock only after a frame has left.
   void restart_timer(Nanoseconds time);
   // When `next_message` will have a probe, if nothing arrives first.
@@ -72,7 +74,7 @@ class ReliableStream {
   // A window's frames, with bit i of a mask for the i-th from its start.
   using Mask = uint64_t;
 
-  bool needs_answer() const { return unconfirmed_ || !has_room(); }
+  bool needs_answer() const { return unconfirmed_ || !has_room() || is_expecting_; }
   size_t index_of(uint32_t number) const { return number & (settings_.window - 1); }
   bool verify(Bytes message, Trailer& trailer);
   void take_frame(uint32_t number, Bytes frame);
@@ -93,6 +95,7 @@ class ReliableStream {
   bool has_news_ = false, owes_acknowledgement_ = false;
   bool is_peer_stalled_ = false, owes_repeat_ = false;
 
+  bool is_expecting_ = false;
   Nanoseconds probe_at_ = 0, interval_ = 0, silence_ = 0;
 };
 

@@ -42,24 +42,24 @@ class UdpPort final : public Port {
   std::shared_ptr<Counters> counters_;
 };
 
-// Answers whoever spoke last, from the address that they sent to.
+// Answers whoever spoke last, from the address that they sent to. The socket must outlive it.
 class UdpServerPort final : public Port {
  public:
-  explicit UdpServerPort(int socket) : socket_(Descriptor::duplicate(socket)), buffer_(kLongestDatagram) {
+  explicit UdpServerPort(int socket) : socket_(socket), buffer_(kLongestDatagram) {
     int on = 1;
     setsockopt(socket, IPPROTO_IP, IP_PKTINFO, &on, sizeof on);
   }
 
   void send(Bytes message) override {
     msghdr header = header_for(message);
-    if (route_size_) sendmsg(socket_.get(), &header, MSG_DONTWAIT);
+    if (route_size_) sendmsg(socket_, &header, MSG_DONTWAIT);
   }
   void flush() override {}
-  int arm() override { return socket_.get(); }
+  int arm() override { return socket_; }
 
   std::optional<Bytes> receive() override {
     msghdr header = header_for(buffer_);
-    ssize_t size = recvmsg(socket_.get(), &header, MSG_DONTWAIT);
+    ssize_t size = recvmsg(socket_, &header, MSG_DONTWAIT);
     if (size < 0) return std::nullopt;
     route_size_ = header.msg_controllen;
     return Bytes(buffer_).first(size_t(size));
@@ -71,7 +71,7 @@ class UdpServerPort final : public Port {
     return {&peer_, sizeof peer_, &part_, 1, route_, sizeof route_, 0};
   }
 
-  Descriptor socket_;
+  int socket_;
   std::vector<std::byte> buffer_;
   sockaddr_in peer_{};
   iovec part_{};

@@ -27,7 +27,7 @@ class Server:
         self._regions: dict[int, Region] = {}
         self._programs: dict[int, _native.Program] = {}
         self._launch: _native.Launch | None = None
-        self._launch_request = 0
+        self._launch_request = self._launch_number = 0
         self._routes: list[int] = []  # the launch's
 
     def serve(self) -> None:
@@ -43,7 +43,7 @@ class Server:
         fault = launch.fault()
         cause = fault[1] if fault and fault[0] == "lost" else None
         if (cause or not is_over) and (call := self._call_to_lost_server()) is not None:
-            text = f"{self._lines[self._routes[call]].name} is lost: {cause or 'it closed its connection'}"
+            text = self._lines[self._routes[call]].describe_loss(cause)
             self._cancel()
             self._control.send(Packet(self._launch_request, messages.Faulted("lost", text, None, call)))
         elif is_over:
@@ -124,7 +124,7 @@ class Server:
 
     def _trigger(self, trigger: messages.Trigger, request: Packet) -> None:
         self._cancel()
-        self._launch_request = request.number
+        self._launch_request, self._launch_number = request.number, trigger.launch
         self._routes = trigger.routes
         foreign = {device for device, line in self._lines.items() if line.is_foreign}
         wanted = zip(trigger.routes, trigger.packed, strict=True)
@@ -142,6 +142,8 @@ class Server:
     def _cancel(self) -> None:
         if self._launch:
             self._launch.cancel()
+            for device in self._lines.keys() & self._routes:
+                self._lines[device].abandon(self._launch_number)
             self._launch = None
 
     def _report(self, launch: _native.Launch) -> None:

@@ -1,7 +1,9 @@
 """Where a PPU's controller is: in a process that this one starts, or behind `qpulink controller`."""
 
 import contextlib
+import weakref
 from abc import ABC, abstractmethod
+from typing import ClassVar
 
 from qpulink.errors import DeviceUnavailable, Error
 from qpulink.link.base import Site
@@ -50,6 +52,15 @@ class EmbeddedController(Controller):
 
 
 class RemoteController(Controller):
+    _held: ClassVar[weakref.WeakValueDictionary[tuple[str, int], "RemoteController"]] = (
+        weakref.WeakValueDictionary()
+    )
+
+    @classmethod
+    def is_held(cls, address: tuple[str, int]) -> bool:
+        """Whether this process is the client of that controller."""
+        return (controller := cls._held.get(address)) is not None and controller.ending() is None
+
     def __init__(self, settings: LinkSettings, address: tuple[str, int], token: str | None) -> None:
         from qpulink.link import handshake, stream  # pydantic is slow to import
 
@@ -70,6 +81,7 @@ class RemoteController(Controller):
             raise DeviceUnavailable(
                 f"cannot reach {self.name}: {error.strerror or error}; is `qpulink controller` running there?"
             ) from None
+        self._held[address] = self
         control.limit = stream.LARGE_PACKET
         control.expect_answers_within(settings.peer_timeout)
 

@@ -33,6 +33,7 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
 
     def __init__(self, link: str | LinkSettings = "shm") -> None:
         self._set_up(link, EmbeddedController)
+        self._start()
 
     @classmethod
     def connect(
@@ -43,8 +44,11 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
 
         if not isinstance(token, str | None):
             raise UsageError(f"a token is a string, not {type(token).__name__}")
-        ppu = cls.__new__(cls)
-        ppu._set_up(link, functools.partial(RemoteController, address=parse_address(address), token=token))
+        ppu, where = cls.__new__(cls), parse_address(address)
+        ppu._set_up(link, functools.partial(RemoteController, address=where, token=token))
+        # A notebook cell that is run again gets here before `initialize` ends its last runtime.
+        if not RemoteController.is_held(where):
+            ppu._start()
         return ppu
 
     @property
@@ -122,16 +126,21 @@ class PPU(MarshallingTrait, QuantumControlTrait, RdmaTrait, Device):
     def _set_up(self, link: str | LinkSettings, reach: Callable[[LinkSettings], Controller]) -> None:
         self._settings, self._reach = LinkSettings._of(link), reach
         self.link = self._settings.name
-        self._start()
+        self._stop: Callable[[], object] = lambda: None
 
-    def _start(self) -> None:
+    @functools.cached_property
+    def _connection(self) -> Connection:
+        return self._start()
+
+    def _start(self) -> Connection:
         self._connection = connection = Connection(self._reach(self._settings), self._settings)
         self._stop = weakref.finalize(self, connection.close)
         try:
-            connection.link.open_copies(connection.asking(messages.OpenCopies))
+            connection.link.open_copies(connection.asking(messages.OpenCopies), connection.check)
         except BaseException:
             self._stop()
             raise
+        return connection
 
 
 class _ControllerBlock(Block):

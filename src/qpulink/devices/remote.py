@@ -1,6 +1,7 @@
 """Callbacks that another process or host serves."""
 
 import itertools
+import os
 import threading
 import weakref
 from collections.abc import Mapping
@@ -50,8 +51,7 @@ class RemoteDevice(CallbackTrait, Device):
         self.link, self.address = self._settings.name, parse_address(address)
         self._is_packed = check_layout(layout)
         self._ring = check_ring(slots, slot_size)
-        self._line: Line | None = None  # for calls from the host
-        self._calling = threading.Lock()
+        self._forget_line()
         self._numbers = itertools.count(1)
 
     def close(self) -> None:
@@ -85,6 +85,8 @@ class RemoteDevice(CallbackTrait, Device):
 
     def _exchange(self, callback: Callback[..., Any], request: bytes) -> bytes:
         signature = callback.signature
+        if self._owner != os.getpid():  # the line is the parent's
+            self._forget_line()
         with self._calling:
             line = self._reach()
             line.check(callback.name, str(signature.on_wire))
@@ -97,15 +99,20 @@ class RemoteDevice(CallbackTrait, Device):
                     [type_.code for type_ in signature.results],
                     callback._is_packed and line.is_foreign,
                     request,
+                    lambda: _require_alive(line),
                 )
             except PeerLost as error:
-                raise PeerLost(f"{line.name} is lost: {error}") from None
+                raise PeerLost(line.describe_loss(str(error))) from None
         if isinstance(reply, bytes):
             return reply
         status, text = reply
         if status > 0 or status == _BAD_RESULT:
             raise callback._failure(status == _BAD_RESULT, text, None)
         raise LinkError(f"in the call to '{callback.name}', {text}")
+
+    def _forget_line(self) -> None:
+        self._line: Line | None = None  # for calls from the host
+        self._calling, self._owner = threading.Lock(), os.getpid()
 
     def _reach(self) -> "Line":
         from qpulink.link.line import Line
@@ -115,3 +122,8 @@ class RemoteDevice(CallbackTrait, Device):
             weakref.finalize(self, self._line.close)
         self._line.open()
         return self._line
+
+
+def _require_alive(line: "Line") -> None:
+    if not line.is_alive():
+        raise PeerLost("it closed its connection")

@@ -10,6 +10,7 @@ from qpulink import _native
 from qpulink.devices.callback import Callback
 from qpulink.devices.device import callback_context
 
+THREAD_NAME = "qpulink callbacks"
 _GRACE = 0.25  # seconds that a callback has to finish by itself, and again once it is interrupted
 
 OnFault = Callable[[int, int, str, BaseException | None], None]  # function id, status, text and exception
@@ -29,7 +30,7 @@ class Service:
 
     def start(self, device: object, on_fault: OnFault | None = None) -> None:
         self._thread = threading.Thread(
-            target=self._serve, args=(device, on_fault), name="qpulink callbacks", daemon=True
+            target=self._serve, args=(device, on_fault), name=THREAD_NAME, daemon=True
         )
         self._thread.start()
 

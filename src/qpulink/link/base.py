@@ -84,8 +84,8 @@ class Link(ABC):
         """The other end of it, and that answer."""
 
     @abstractmethod
-    def open_copies(self, ask: Ask) -> None:
-        """Lets this end `attach` what the peer will `register`."""
+    def open_copies(self, ask: Ask, check: Callable[[], None]) -> None:
+        """Lets this end `attach` what the peer will `register`. A copy that stalls calls `check`."""
 
     @abstractmethod
     def accept_copies(self, ticket: Ticket) -> dict[str, Any]: ...

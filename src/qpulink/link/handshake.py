@@ -17,15 +17,18 @@ PATIENCE = 10.0  # seconds for each step
 
 # Every version must send this as it is, so that any two can tell that they differ.
 _BANNER = struct.Struct("<8sI32s")
-_MAGIC = b"qpulink\0"
+MAGIC = b"qpulink\0"
 
 _M = TypeVar("_M", bound=messages.Message)
 
 
-def compare_versions(control: StreamControl) -> None:
-    control.send_bytes(_BANNER.pack(_MAGIC, PROTOCOL, (own := version("qpulink")).encode()))
-    magic, protocol, theirs = _BANNER.unpack(control.receive_bytes(_BANNER.size, PATIENCE))
-    if magic != _MAGIC:
+def compare_versions(control: StreamControl, received: bytes = b"") -> None:
+    """`received` is what has already been read of the peer's banner."""
+    control.send_bytes(_BANNER.pack(MAGIC, PROTOCOL, (own := version("qpulink")).encode()))
+    magic, protocol, theirs = _BANNER.unpack(
+        received + control.receive_bytes(_BANNER.size - len(received), PATIENCE)
+    )
+    if magic != MAGIC:
         raise LinkError("the peer is not qpulink")
     if protocol != PROTOCOL:
         named = theirs.rstrip(b"\0").decode(errors="replace")

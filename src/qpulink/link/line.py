@@ -34,6 +34,7 @@ class Line:
         self._offers: dict[str, str] = {}
         self._closing = contextlib.ExitStack()
         self._past = LinkCounters()
+        self._was_ours = False
         self.name = f"the server at {server.host}:{server.port}"
 
     @property
@@ -41,7 +42,7 @@ class Line:
         return self._control is None
 
     def open(self) -> None:
-        if self.is_alive():
+        if self.is_alive() and not self._is_in_doubt():
             return
         self.close()
         try:
@@ -75,13 +76,28 @@ class Line:
                 f"'{name}' is declared as {signature}, but on {self.name} it is {self._offers[name]}"
             )
 
+    def abandon(self, launch: int) -> None:
+        if self._control:
+            with contextlib.suppress(OSError):
+                handshake.tell(self._control, messages.Abandon(launch))
+
+    def describe_loss(self, cause: str | None) -> str:
+        if self._is_in_doubt():
+            return f"nothing answered at {self._server.host}:{self._server.port}; is the server running?"
+        return f"{self.name} is lost: {cause or 'it closed its connection'}"
+
     def counters(self) -> LinkCounters:
         return sum((link.counters() for link in self._links), self._past)
 
     def close(self) -> None:
         self._past = self.counters()
         self._links, self._control = [], None
-        self._closing.close()
+        self._closing.pop_all().close()
+
+    def _is_in_doubt(self) -> bool:
+        """Until a UDP server has answered, it may be one of ours that had not yet started."""
+        is_silent = not any(link.counters().received for link in self._links)
+        return self._settings.name == "udp" and self.is_foreign and is_silent
 
     def _connect(self) -> None:
         host = resolve(self._server.host)
@@ -96,7 +112,7 @@ class Line:
         except LinkError as error:  # RoCE's own port is taken, and our server does not need it
             pair = error
             control.send_bytes(OURS.encode())
-        answer = Record.decode(control.receive_bytes(RECORD_SIZE, handshake.PATIENCE))
+        answer = Record.decode(_answer(control, handshake.PATIENCE))
         if answer == OURS:
             link.close()
             return self._join_ours(control, host)
@@ -107,11 +123,14 @@ class Line:
         return time.sleep(_SETTLING)
 
     def _connect_udp(self, host: str) -> None:
+        patience = handshake.PATIENCE if self._was_ours else _UDP_PATIENCE
         try:
-            control = self._dial(host, _UDP_PATIENCE)
+            control = self._dial(host, patience)
             control.send_bytes(OURS.encode())
-            is_ours = control.receive_bytes(RECORD_SIZE, _UDP_PATIENCE) == OURS.encode()
+            is_ours = _answer(control, patience) == OURS.encode()
         except OSError:
+            if self._was_ours:
+                raise
             is_ours = False
         if is_ours:
             return self._join_ours(control, host)
@@ -131,7 +150,7 @@ class Line:
         peer_link = handshake.expect(control, messages.Welcome).link
         self.channel = self._link(Site(control.socket.getsockname()[0], host, peer_link)).open_channel(ask)
         self._offers = handshake.expect(control, messages.Offers).signatures
-        self._control = control
+        self._control, self._was_ours = control, True
 
     def _join_foreign(self, link: NetworkLink, pair: QueuePair, peer: Endpoint) -> None:
         self.channel = link.bare_channel(
@@ -147,3 +166,10 @@ class Line:
         self._links.append(link := NetworkLink(self._settings, site))
         self._closing.callback(link.close)
         return link
+
+
+def _answer(control: StreamControl, timeout: float) -> bytes:
+    answer = control.receive_bytes(RECORD_SIZE, timeout)
+    if answer.startswith(handshake.MAGIC):
+        raise LinkError("that is `qpulink controller`, which PPU.connect reaches")
+    return answer

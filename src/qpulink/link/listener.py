@@ -5,7 +5,7 @@ import socket
 import threading
 from collections.abc import Callable
 
-from qpulink.link.sockets import reporting
+from qpulink.link.sockets import kept_from_children, reporting
 from qpulink.link.stream import Address, StreamControl, resolve
 
 _MOST_CONNECTIONS = 64
@@ -15,7 +15,7 @@ class Listener:
     def __init__(self, address: Address) -> None:
         with reporting(f"listen on {address[0]}:{address[1]}"):
             self._socket = socket.create_server((resolve(address[0]), address[1]))
-        self._socket.setblocking(True)
+        kept_from_children(self._socket).setblocking(True)
         self.address: Address = self._socket.getsockname()
         self._connections: dict[StreamControl, threading.Thread] = {}
         self._acceptor: threading.Thread | None = None

@@ -61,7 +61,8 @@ class NetworkLink(Link):
     def accept_channel(self, ticket: Ticket) -> tuple[_native.PortChannel, dict[str, Any]]:
         return self._accept(ticket, is_bulk=False)
 
-    def open_copies(self, ask: Ask) -> None:
+    def open_copies(self, ask: Ask, check: Callable[[], None]) -> None:
+        self._check = check
         self._client = _native.CopyClient(self._open(ask, is_bulk=True))
 
     def accept_copies(self, ticket: Ticket) -> dict[str, Any]:
@@ -78,7 +79,7 @@ class NetworkLink(Link):
         return region, Ticket({"key": key, "address": region.address, "size": size})
 
     def attach(self, ticket: Ticket) -> Region:
-        return _PeersRegion(self._client, _parse(_RegionTicket, ticket.data))
+        return _PeersRegion(self._client, self._check, _parse(_RegionTicket, ticket.data))
 
     def queue_pairs(self) -> list[dict[str, Any]]:
         return [{"local": own.model_dump(), "peer": peer.model_dump()} for own, peer in self._connected]
@@ -166,8 +167,8 @@ class NetworkLink(Link):
 
 
 class _PeersRegion(Region):
-    def __init__(self, client: _native.CopyClient, ticket: _RegionTicket) -> None:
-        self._client, self._key = client, ticket.key
+    def __init__(self, client: _native.CopyClient, check: Callable[[], None], ticket: _RegionTicket) -> None:
+        self._client, self._check, self._key = client, check, ticket.key
         self.address, self.size = ticket.address, ticket.size
 
     def write(self, offset: int, source: memoryview) -> None:
@@ -182,10 +183,10 @@ class _PeersRegion(Region):
     def close(self) -> None:
         pass
 
-    def _copy(self, move: Callable[[int, int, memoryview], None], offset: int, data: memoryview) -> None:
+    def _copy(self, move: Callable[..., None], offset: int, data: memoryview) -> None:
         check_range(offset, len(data), self.size)
         for start in range(0, len(data), _SLICE):
-            move(self._key, offset + start, data[start : start + _SLICE])
+            move(self._key, offset + start, data[start : start + _SLICE], self._check)
 
 
 def _parse(model: type[_Model], data: dict[str, Any]) -> _Model:

@@ -65,7 +65,7 @@ class ShmLink(Link):
         with _reporting(_native.RING_SIZE):
             return _native.shm_channel(_descriptor(ticket, _native.RING_SIZE), is_host=False), {}
 
-    def open_copies(self, ask: Ask) -> None:
+    def open_copies(self, ask: Ask, check: Callable[[], None]) -> None:
         """Each region is mapped, so copies need no channel."""
 
     def accept_copies(self, ticket: Ticket) -> dict[str, Any]:

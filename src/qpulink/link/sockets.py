@@ -2,9 +2,12 @@
 
 import contextlib
 import ctypes
+import errno
+import os
 import socket
 import struct
 import threading
+import weakref
 from collections.abc import Iterator
 from typing import ClassVar
 
@@ -21,13 +24,30 @@ _IP_MTU_DISCOVER, _IP_PMTUDISC_DO, _IP_MTU, _SO_ATTACH_REUSEPORT_CBPF = 10, 2, 1
 _HEADERS = 20 + 8 + _native.ROCE_OVERHEAD  # with IP's and UDP's
 _BUFFER = 4 << 20  # the kernel grants less unless it is configured for more
 
+_PRIVATE: weakref.WeakSet[socket.socket] = weakref.WeakSet()
+
+
+def kept_from_children(own: socket.socket) -> socket.socket:
+    """A forked child's copy would keep a port taken, or a dead client looking alive."""
+    _PRIVATE.add(own)
+    return own
+
+
+def _close_private() -> None:
+    for each in list(_PRIVATE):
+        each.close()
+
+
+os.register_at_fork(after_in_child=_close_private)
+
 
 @contextlib.contextmanager
 def reporting(action: str) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise LinkError(f"cannot {action}: {error.strerror or error}") from None
+        hint = "; if an earlier server has it, close that" if error.errno == errno.EADDRINUSE else ""
+        raise LinkError(f"cannot {action}: {error.strerror or error}{hint}") from None
 
 
 def bound_socket(address: str, port: int = 0, *, shared: bool = False) -> socket.socket:
@@ -40,7 +60,7 @@ def bound_socket(address: str, port: int = 0, *, shared: bool = False) -> socket
         udp.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEPORT, shared)
         udp.bind((address, port))
         on_failure.pop_all()
-    return udp
+    return kept_from_children(udp)
 
 
 def allow_fragments(udp: socket.socket) -> socket.socket:
@@ -99,6 +119,10 @@ class SharedPort:
         closing.callback(self._take_back, index)
         return self._sockets[index], index
 
+    @classmethod
+    def _forget(cls) -> None:
+        cls._ports, cls._lock = {}, threading.Lock()
+
     def _take_back(self, index: int) -> None:
         with self._lock:
             self._lent.remove(index)
@@ -106,3 +130,6 @@ class SharedPort:
                 del self._ports[self._key]
                 for each in self._sockets:
                     each.close()
+
+
+os.register_at_fork(after_in_child=SharedPort._forget)

@@ -17,6 +17,7 @@ from pydantic import TypeAdapter, ValidationError
 
 from qpulink.errors import LinkError, UsageError
 from qpulink.link.control import Control, Packet, parse_packet, serialize_packet
+from qpulink.link.sockets import kept_from_children
 from qpulink.wire.messages import Message
 
 SMALL_PACKET = 1 << 20  # the most for a message, and for a packet from a peer that has proved nothing
@@ -33,7 +34,7 @@ class StreamControl(Control):
     def __init__(self, connection: socket.socket, limit: int = SMALL_PACKET) -> None:
         connection.setblocking(True)
         connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, True)
-        self.socket, self.limit = connection, limit
+        self.socket, self.limit = kept_from_children(connection), limit
         self._incoming = io.BytesIO()
         self._outgoing: tuple[bytes, list[int]] = (
             b"",
@@ -85,6 +86,8 @@ class StreamControl(Control):
         self.socket.close()
 
     def has_ended(self) -> bool:
+        if self.socket.fileno() < 0:
+            return True
         watch = select.poll()
         watch.register(self.socket, select.POLLRDHUP)
         return bool(watch.poll(0))

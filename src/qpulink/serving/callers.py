@@ -9,6 +9,7 @@ import threading
 from collections import deque
 
 from qpulink import _native
+from qpulink.devices.service import Service
 from qpulink.errors import Error, LinkError
 from qpulink.link import handshake
 from qpulink.link.base import Site, Ticket
@@ -35,6 +36,7 @@ class Callers:
 
     def answer_datagrams(self, udp: socket.socket) -> None:
         with contextlib.ExitStack() as closing:
+            closing.enter_context(udp)
             link = self._link(self._settings, Site(), closing)
             channel = link.bare_channel(
                 lambda _: _native.udp_server_port(udp.fileno()), self._geometry, is_caller=False
@@ -52,8 +54,13 @@ class Callers:
         """Takes one TCP connection, and returns once it is no longer needed."""
         try:
             site = Site(control.socket.getsockname()[0], control.socket.getpeername()[0])
-            record = Record.decode(control.receive_bytes(RECORD_SIZE, handshake.PATIENCE))
-            if record.rkey == MARK:
+            data = control.receive_bytes(RECORD_SIZE, handshake.PATIENCE)
+            if data.startswith(handshake.MAGIC):
+                handshake.compare_versions(control, data)
+                handshake.refuse(
+                    control, LinkError("that is a server of callbacks, which RemoteDevice reaches")
+                )
+            elif (record := Record.decode(data)).rkey == MARK:
                 self._attend_ours(control, site)
             else:
                 self._meet(control, site, record)
@@ -88,15 +95,18 @@ class Callers:
         handshake.compare_versions(control)
         with contextlib.ExitStack() as closing:
             try:
-                link = self._welcome(control, site, closing)
+                link, service = self._welcome(control, site, closing)
             except Error as error:
                 handshake.refuse(control, error)
                 raise
             closing.enter_context(self._offering.following(announce))
-            while not link.is_lost() and not control.receive(timeout=0.5):
-                pass
+            while not link.is_lost():
+                if packet := control.receive(timeout=0.5):
+                    service.abandon(messages.expected(packet.message, messages.Abandon).launch)
 
-    def _welcome(self, control: StreamControl, site: Site, closing: contextlib.ExitStack) -> NetworkLink:
+    def _welcome(
+        self, control: StreamControl, site: Site, closing: contextlib.ExitStack
+    ) -> tuple[NetworkLink, Service]:
         asked = LinkSettings._from_json(handshake.expect(control, messages.Hello).settings)
         handshake.tell(control, messages.Welcome(handshake.agree_on_link(asked.name, self._settings.name)))
         faults = asked.faults or self._settings.faults
@@ -104,9 +114,9 @@ class Callers:
         control.expect_answers_within(settings.peer_timeout)
         link = self._link(settings, site._replace(peer_link=asked.name), closing)
         channel, answer = link.accept_channel(Ticket(handshake.expect(control, messages.OpenChannel).ticket))
-        closing.enter_context(self._offering.answering(channel, is_foreign=False))
+        service = closing.enter_context(self._offering.answering(channel, is_foreign=False))
         handshake.tell(control, messages.Accepted(answer))
-        return link
+        return link, service
 
     def _join(self, link: NetworkLink, pair: QueuePair, peer: Record, frame_size: int = 0) -> _native.Channel:
         connect = functools.partial(pair.connect, peer.endpoint(pair.endpoint), writes=False)

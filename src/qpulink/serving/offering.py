@@ -64,7 +64,7 @@ class Offering:
                 self._listeners.remove(listener)
 
     @contextlib.contextmanager
-    def answering(self, channel: _native.Channel, *, is_foreign: bool) -> Iterator[None]:
+    def answering(self, channel: _native.Channel, *, is_foreign: bool) -> Iterator[Service]:
         def route(callback: Any) -> tuple[_native.Handler, _native.Turn]:
             is_packed = is_foreign and (self._is_packed or callback._is_raw)
             return (
@@ -76,7 +76,7 @@ class Offering:
         with self.following(lambda: service.prepare(0, self._callbacks.values(), route)):
             service.start(None, self._log)
             try:
-                yield
+                yield service
             finally:
                 service.stop()
 

@@ -3,12 +3,14 @@
 import atexit
 import contextlib
 import os
+import threading
 from typing import Any, Self
 
 from qpulink.devices.callback_trait import CallbackTrait
 from qpulink.devices.checks import whole_number
 from qpulink.devices.device import Device
 from qpulink.devices.layouts import check_layout, check_ring
+from qpulink.devices.service import THREAD_NAME
 from qpulink.errors import LinkError, UsageError
 from qpulink.link.base import Site
 from qpulink.link.listener import Listener
@@ -48,6 +50,8 @@ class Server:
 
     def close(self) -> None:
         """Stops answering, and frees the devices. Idempotent, and also runs at exit."""
+        if threading.current_thread().name == THREAD_NAME:
+            raise UsageError("a callback cannot close its server; set an event that another thread waits for")
         atexit.unregister(self.close)
         if os.getpid() == self._owner:
             self._closing.close()
@@ -133,8 +137,7 @@ def _listen_on_both(callers: Callers, address: Address, attempts: int = 20) -> L
     """Our own callers find the control channel on the TCP port of the same number."""
     listener = Listener(address)
     try:
-        with allow_fragments(bound_socket(*listener.address)) as udp:
-            callers.answer_datagrams(udp)
+        callers.answer_datagrams(allow_fragments(bound_socket(*listener.address)))
     except LinkError:
         listener.close()
         if address[1] or not attempts:

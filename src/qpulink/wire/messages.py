@@ -77,6 +77,13 @@ class Offers(Message):
 
 
 @dataclass
+class Abandon(Message):
+    """Has a server skip the calls of a launch that was cancelled."""
+
+    launch: _Positive
+
+
+@dataclass
 class OpenChannel(Message):
     """Offers the far end of a callback device's channel."""
 
