@@ -52,6 +52,7 @@ def test_frames_of_every_size_arrive_whole_and_in_order(channels):
     reader.start()
     for frame in frames:
         while not sender.send(frame):
+            reader.join(0.001)
             assert reader.is_alive()
     reader.join()
     assert arrived == frames

@@ -23,7 +23,7 @@ struct PeerFault : LinkFault {
   using LinkFault::LinkFault;
 };
 
-enum class Event { frame = 1, room = 2, frame_or_room = 3 };
+enum class Event { nothing, frame, room, frame_or_room };
 
 // Whether a wait keeps a core busy so as to answer at once, or sleeps from the start.
 enum class Urgency { spin, sleep };

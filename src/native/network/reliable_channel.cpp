@@ -32,7 +32,7 @@ std::span<std::byte> ReliableChannel::reserve() {
     transmit(drained_at_);
     Nanoseconds time = now();
     stream_.restart_timer(time);
-    if (batch_ > 1) exchange(time, std::nullopt);  // so that a loss is mended before the window closes
+    if (batch_ > 1) exchange(time, Event::nothing);  // so that a loss is mended before the window closes
   }
   buffer_ = stream_.reserve();
   __builtin_prefetch(buffer_.data(), 1);
@@ -95,7 +95,7 @@ void ReliableChannel::sleep(Event event, Nanoseconds timeout) {
 std::unique_lock<std::mutex> ReliableChannel::take_over() {
   std::unique_lock guard(mutex_);
   is_in_use_.store(port_ != nullptr, std::memory_order_relaxed);
-  awaited_.reset();
+  awaited_ = Event::nothing;
   stream_.expect_frame(false);
   catch_up();
   if (std::exchange(keeper_drives_, false)) keeper_bell_.ring();
@@ -107,16 +107,17 @@ void ReliableChannel::catch_up() {
 }
 
 bool ReliableChannel::has(Event event) const {
+  if (event == Event::nothing) return false;
   return (event != Event::room && stream_.poll()) || (event != Event::frame && stream_.has_room());
 }
 
 // Takes in what has come, stopping early if that is `enough`, and sends what is due. True if none is left.
-bool ReliableChannel::exchange(Nanoseconds time, std::optional<Event> enough) {
+bool ReliableChannel::exchange(Nanoseconds time, Event enough) {
   if (!port_) return true;
   if (batch_ == 1 && enough == Event::frame && !has(Event::frame)) port_->prepare();
-  if (time - drained_at_ > kDrainEvery) enough.reset();
+  if (time - drained_at_ > kDrainEvery) enough = Event::nothing;
   bool drained = false;
-  for (int i = 0; i < kLongestDrain && !drained && !(enough && has(*enough)); i++) {
+  for (int i = 0; i < kLongestDrain && !drained && !has(enough); i++) {
     std::optional<Bytes> message = port_->receive();
     if (message) stream_.accept(*message, time);
     drained = !message;
@@ -143,8 +144,8 @@ void ReliableChannel::keep() {
     int descriptor = port_->arm();
     Nanoseconds time = now();
     stream_.acknowledge();
-    bool drained = exchange(time, std::nullopt);
-    if (awaited_ && has(*awaited_)) sleeper_.ring();
+    bool drained = exchange(time, Event::nothing);
+    if (has(awaited_)) sleeper_.ring();
     if (!drained || is_over()) continue;
     Nanoseconds timeout = std::min(stream_.deadline() - time, 3600 * kSecond);
     keeper_drives_ = true;

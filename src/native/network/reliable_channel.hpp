@@ -33,7 +33,7 @@ class ReliableChannel final : public PortChannel {
   void catch_up();
   bool has(Event event) const;
   bool is_over() const { return !port_ || stream_.is_lost(); }
-  bool exchange(Nanoseconds time, std::optional<Event> enough);
+  bool exchange(Nanoseconds time, Event enough);
   void transmit(Nanoseconds time);
   void keep();
 
@@ -50,7 +50,7 @@ class ReliableChannel final : public PortChannel {
   Bell keeper_bell_;
   std::atomic<bool> is_in_use_ = false;  // since the keeper last looked
   bool keeper_drives_ = false;
-  std::optional<Event> awaited_;  // by a user that sleeps
+  Event awaited_ = Event::nothing;  // by a user that sleeps
   std::once_flag joined_;
   BackgroundThread keeper_;
 };
