@@ -11,6 +11,7 @@ import qpulink as ql
 from qpulink import _native
 from qpulink.link import make_link
 from qpulink.link.base import Site
+from qpulink.link.shm import ShmLink
 
 BAD_PATH = ql.Faults(loss=0.1, duplication=0.1, reordering=0.1, corruption=0.1)
 SETTINGS = {name: ql.LinkSettings(name) for name in LINKS} | {
@@ -73,9 +74,10 @@ def test_a_sleeping_receiver_is_woken(channels):
     assert receiver.receive(3600) == b"late"
 
 
-def test_a_frame_too_long_for_a_slot_is_refused(channels):
+def test_a_frame_too_long_for_a_slot_is_refused(ends, channels):
+    longest = _native.FRAME_CAPACITY if isinstance(ends[0], ShmLink) else 4096
     with pytest.raises(ValueError, match="longer"):
-        channels[0].send(bytes(4097))
+        channels[0].send(bytes(longest + 1))
     assert channels[1].receive(0.01) is None
 
 
