@@ -41,7 +41,6 @@ std::optional<nb::bytes> receive_frame(Channel& channel, double timeout) {
 void bind_link(nb::module_& module) {
   using namespace nb::literals;
   module.attr("RING_SIZE") = sizeof(Ring);
-  module.attr("SLOT_COUNT") = kSlotCount;
   module.attr("FRAME_CAPACITY") = kFrameCapacity;
 
   nb::class_<Mapping>(module, "Mapping", nb::type_slots(kBufferSlots))

@@ -93,7 +93,6 @@ void bind_ports(nb::module_& module) {
 }
 
 void bind_channels(nb::module_& module) {
-  module.attr("TRAILER_SIZE") = sizeof(ReliableStream::Trailer);
   module.attr("ROCE_OVERHEAD") = kRoceOverhead;
   module.attr("BATCH") = Port::kBatch;
   nb::class_<PortChannel, Channel>(module, "PortChannel")

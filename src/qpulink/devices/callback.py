@@ -11,6 +11,8 @@ from qpulink.wire.signature import Declaration, Signature, function_id
 _P = ParamSpec("_P")
 _R = TypeVar("_R")
 
+BAD_REQUEST, BAD_RESULT = -2, -3  # statuses of a reply
+
 
 class Callback(Declaration, Generic[_P, _R]):
     """What `@device.callback` returns. Outside a kernel it is the plain function."""

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from qpulink import _native
 from qpulink.devices import c_functions
-from qpulink.devices.callback import Callback
+from qpulink.devices.callback import BAD_RESULT, Callback
 from qpulink.devices.callback_trait import CallbackTrait
 from qpulink.devices.device import Device
 from qpulink.devices.layouts import check_layout, check_packable, check_ring
@@ -23,8 +23,6 @@ from qpulink.wire.signature import signature_of
 
 if TYPE_CHECKING:
     from qpulink.link.line import Line
-
-_BAD_RESULT = -3
 
 
 @registry.register("remote")
@@ -106,8 +104,8 @@ class RemoteDevice(CallbackTrait, Device):
         if isinstance(reply, bytes):
             return reply
         status, text = reply
-        if status > 0 or status == _BAD_RESULT:
-            raise callback._failure(status == _BAD_RESULT, text, None)
+        if status > 0 or status == BAD_RESULT:
+            raise callback._failure(status == BAD_RESULT, text, None)
         raise LinkError(f"in the call to '{callback.name}', {text}")
 
     def _forget_line(self) -> None:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 from qpulink import _native
-from qpulink.devices.callback import Callback
+from qpulink.devices.callback import BAD_REQUEST, BAD_RESULT, Callback
 from qpulink.devices.callback_trait import CallbackTrait
 from qpulink.devices.cpu import CPU
 from qpulink.devices.layouts import check_packable
@@ -15,7 +15,6 @@ from qpulink.devices.service import Service
 from qpulink.errors import MarshalError, UsageError
 
 _LOG = logging.getLogger("qpulink.serve")
-_BAD_REQUEST, _BAD_RESULT = -2, -3
 
 
 class Offering:
@@ -82,10 +81,10 @@ class Offering:
 
     def _log(self, function_id: int, status: int, text: str, cause: BaseException | None) -> None:
         callback = self._callbacks[function_id]
-        if status == _BAD_REQUEST:
+        if status == BAD_REQUEST:
             _LOG.error("A request does not match '%s%s': %s", callback.name, callback.signature, text)
         else:
-            _LOG.error("%s", callback._failure(status == _BAD_RESULT, text, cause), exc_info=cause)
+            _LOG.error("%s", callback._failure(status == BAD_RESULT, text, cause), exc_info=cause)
 
 
 def _rpc_increment() -> Callback[..., Any]:

@@ -15,7 +15,7 @@ from qpulink.errors import LinkError, UsageError
 from qpulink.link.base import Site
 from qpulink.link.listener import Listener
 from qpulink.link.network import NetworkLink
-from qpulink.link.queue_pair import Geometry
+from qpulink.link.queue_pair import ROCE_PORT, Geometry
 from qpulink.link.settings import LinkCounters, LinkSettings
 from qpulink.link.sockets import allow_fragments, bound_socket
 from qpulink.link.stream import Address, parse_address, resolve
@@ -152,8 +152,8 @@ def _answer_bridge(
     size = ring.slot_size if frame_size is None else whole_number("frame_size", frame_size, least=24)
     if size > ring.slot_size:
         raise UsageError(f"frame_size is {size}, and a slot holds {ring.slot_size}; raise slot_size")
-    if address[1] not in (0, 4791):
-        raise UsageError("a Sensor Bridge sends to port 4791; give that port, or 0")
+    if address[1] not in (0, ROCE_PORT):
+        raise UsageError(f"a Sensor Bridge sends to port {ROCE_PORT}; give that port, or 0")
     own = server._callers.answer_bridge(None if address[0] == _ANY else address[0], bridge, size)
     server.address = own.address, own.udp_port
     lines = f"QP Number: {own.qp:#x}", f"RKey: {own.rkey}", f"Buffer Addr: {own.ring_address:#x}"
